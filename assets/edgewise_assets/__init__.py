@@ -1,0 +1,1 @@
+"""Icons, themes, palette templates and example projects."""

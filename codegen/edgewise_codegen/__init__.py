@@ -1,0 +1,1 @@
+"""Read graph modules as text and edit them, without running them."""

@@ -1,0 +1,1 @@
+"""Builder, state, reducers and the shape of a graph."""
