@@ -1,0 +1,4 @@
+from edgewise_editor.cli import main
+
+if __name__ == "__main__":
+    main()

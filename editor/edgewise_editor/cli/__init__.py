@@ -1,0 +1,79 @@
+"""The `edgewise` command. Each subcommand is a module here, and only the one asked for is loaded."""
+
+import io
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import typer
+
+from edgewise.errors import GraphError, did_you_mean
+
+COMMANDS = (
+    "new",
+    "show",
+    "check",
+    "export",
+    "run",
+    "resume",
+    "runs",
+    "trace",
+    "diff",
+    "coverage",
+)
+HELP = (
+    "Draw a state graph, keep it as Python, see every edge that a run takes.\n\n"
+    "With a file, a folder or nothing after it, `edgewise` opens the window."
+)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command that `arguments` name, and exit with its status."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # Graphs and states hold any script, whatever code page a pipe defaults to.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        _dispatch(arguments)
+    except GraphError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"Error: {place}{error.strerror or error}")
+
+
+def _dispatch(arguments: list[str]) -> None:
+    first = arguments[0] if arguments else ""
+    if first in COMMANDS:
+        _invoke(_app(first), f"edgewise {first}", arguments[1:])
+    elif first in ("--help", "-h"):
+        overview = typer.Typer(help=HELP, add_completion=False)
+        for name in COMMANDS:
+            _list_in(overview, name)
+        _invoke(overview, "edgewise", ["--help"])
+    elif first == "--version":
+        print(f"edgewise {import_module('importlib.metadata').version('edgewise')}")
+    elif first.isalpha() and not Path(first).exists():
+        hint = did_you_mean(first, COMMANDS) or " See edgewise --help."
+        print(f'Error: "{first}" is not a command, a file or a folder.{hint}', file=sys.stderr)
+        sys.exit(2)
+    else:
+        _invoke(_app("window"), "edgewise", arguments)
+
+
+def _app(name: str) -> typer.Typer:
+    app: typer.Typer = import_module(f"{__name__}.{name}").app
+    return app
+
+
+def _list_in(overview: typer.Typer, name: str) -> None:
+    summary = typer.main.get_command(_app(name)).help
+    overview.command(name, help=summary)(lambda: None)
+
+
+def _invoke(app: typer.Typer, name: str, arguments: list[str]) -> None:
+    command = typer.main.get_command(app)
+    # Shell completion would be installed for "edgewise run" and not for "edgewise".
+    command.params = [p for p in command.params if not (p.name or "").endswith("_completion")]
+    command.main(arguments, prog_name=name, help_option_names=["-h", "--help"])
