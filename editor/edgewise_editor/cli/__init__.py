@@ -1,4 +1,4 @@
-"""The `edgewise` command. Each subcommand is a module here, and only the one asked for is loaded."""
+"""The `edgewise` command. Each subcommand is a module here; only the one asked for is loaded."""
 
 import io
 import sys
