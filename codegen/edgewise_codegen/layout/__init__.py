@@ -1,0 +1,1 @@
+"""Where the parts of a graph are drawn. Nothing here uses Qt."""
