@@ -1,0 +1,121 @@
+"""Read and write users' files so that nothing in them is lost."""
+
+import io
+import os
+import re
+import shutil
+import tokenize
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from edgewise.errors import GraphError
+
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+class FileError(GraphError):
+    """A file cannot be read or written."""
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Replace a file's contents all at once or not at all, keeping its links and permissions."""
+    real = Path(os.path.realpath(path))
+    scratch = real.with_name(f".edgewise-{os.urandom(6).hex()}.tmp")
+    try:
+        exists = real.exists()
+        if exists and not os.access(real, os.W_OK):
+            raise FileError(f"{path} is read-only, so it was not saved.")
+        real.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with scratch.open("xb") as file:
+                if exists:
+                    shutil.copymode(real, scratch)
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            scratch.replace(real)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise FileError(f"{path} was not saved: {error.strerror}.") from error
+
+
+def read_bytes(path: Path) -> bytes | None:
+    """A file's contents, or `None` if there is no such file."""
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise FileError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@dataclass(frozen=True, slots=True)
+class SourceFile:
+    """A Python file as it is on disk. `text` has no BOM, and its lines end in a line feed."""
+
+    path: Path
+    data: bytes
+    encoding: str
+    text: str
+
+    @classmethod
+    def read(cls, path: Path) -> "SourceFile":
+        data = read_bytes(path)
+        if data is None:
+            raise FileError(f"{path} does not exist.")
+        return cls.decode(path, data)
+
+    @classmethod
+    def decode(cls, path: Path, data: bytes) -> "SourceFile":
+        try:
+            encoding = _declared_encoding(data)
+            return cls(path, data, encoding, with_plain_line_ends(data.decode(encoding)))
+        except (SyntaxError, UnicodeError, LookupError) as error:
+            raise FileError(
+                f"{path} is not text that Python can read ({error}). Save it as UTF-8."
+            ) from error
+
+    def with_line_ends(self, text: str) -> str:
+        """`text` with this file's line ends: a kept line has its own, a new one the commonest."""
+        if b"\r" not in self.data:
+            return text
+        ends = _LINE_END.findall(self.data.decode(self.encoding))
+        counts = Counter(ends)
+        usual = counts.most_common(1)[0][0]
+        if len(counts) == 1:
+            return text.replace("\n", usual)
+        from difflib import SequenceMatcher
+
+        *lines, last = text.split("\n")
+        chosen = [usual] * len(lines)
+        matcher = SequenceMatcher(None, self.text.split("\n")[:-1], lines)
+        for old, new, size in matcher.get_matching_blocks():
+            chosen[new : new + size] = ends[old : old + size]
+        return "".join(line + end for line, end in zip(lines, chosen, strict=True)) + last
+
+    def encode(self, text: str) -> bytes:
+        """`text` as bytes, with this file's BOM and line ends, in the coding that it declares."""
+        if text == self.text:
+            return self.data
+        text = self.with_line_ends(text)
+        bom = "\ufeff" if self.encoding == "utf-8-sig" else ""
+        try:
+            return text.encode(_declared_encoding((bom + text).encode()))
+        except UnicodeEncodeError as error:
+            line = text.count("\n", 0, error.start) + 1
+            raise FileError(
+                f"{self.path}:{line}: the file's coding, {error.encoding}, has no "
+                f"{text[error.start]!r}. Change its coding line to utf-8."
+            ) from error
+        except SyntaxError as error:
+            raise FileError(f"{self.path}: {error.msg}. Correct its coding line.") from error
+
+
+def _declared_encoding(data: bytes) -> str:
+    return tokenize.detect_encoding(io.BytesIO(data).readline)[0]
