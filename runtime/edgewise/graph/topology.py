@@ -73,6 +73,23 @@ class Topology:
     joins: tuple[Join, ...] = ()
     keys: tuple[Key, ...] = ()
 
+    def expanded(self) -> "Topology":
+        """Every subgraph flattened in, under the ids that traces use (`review::approve`).
+
+        A subgraph's own node stays, with its edges and its `subgraph`, as the frame around its
+        inner nodes; `review::__start__` and `review::__end__` are listed as nodes.
+        """
+        nodes, edges = list(self.nodes), list(self.edges)
+        routers, joins = list(self.routers), list(self.joins)
+        for node in self.nodes:
+            if node.subgraph is not None:
+                inner = _prefixed(node.subgraph.expanded(), node.name, self)
+                nodes += inner.nodes
+                edges += inner.edges
+                routers += inner.routers
+                joins += inner.joins
+        return Topology(tuple(nodes), tuple(edges), tuple(routers), tuple(joins), self.keys)
+
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -92,6 +109,49 @@ class Topology:
             tuple(Join(tuple(j["sources"]), j["target"]) for j in data["joins"]),
             tuple(Key(**key) for key in data["keys"]),
         )
+
+
+def _prefixed(inner: Topology, name: str, outer: Topology) -> Topology:
+    prefix = name + SEPARATOR
+    nodes = (Node(START), *inner.nodes, Node(END))
+    # A goto to a name that only the parent has is a `Command.PARENT`.
+    above = {node.name for node in outer.nodes} - {node.name for node in nodes}
+
+    def edge(old: Edge) -> Edge:
+        target = old.target if old.target in above else prefix + old.target
+        return replace(old, source=prefix + old.source, target=target)
+
+    return Topology(
+        tuple(replace(node, name=prefix + node.name) for node in nodes),
+        tuple(map(edge, inner.edges)),
+        tuple(Router(prefix + r.source, r.name, tuple(map(edge, r.edges))) for r in inner.routers),
+        tuple(Join(tuple(prefix + s for s in j.sources), prefix + j.target) for j in inner.joins),
+    )
+
+
+class DrawnEdges:
+    """Finds the edge of a topology over which a crossing went."""
+
+    def __init__(self, topology: Topology) -> None:
+        self._between: dict[tuple[str, str], list[Edge]] = {}
+        for edge in topology.edges:
+            self._between.setdefault((edge.source, edge.target), []).append(edge)
+
+    def match(self, crossed: Edge) -> Edge | None:
+        """The same edge, else the table entry or `goto` that a `Send` used, else `None`."""
+        drawn = self._between.get((crossed.source, crossed.target), [])
+        if crossed in drawn:
+            return crossed
+        if crossed.kind in ("direct", "join"):
+            return None
+        for edge in drawn:
+            if "send" in (crossed.kind, edge.kind) and edge.kind not in ("direct", "join"):
+                return edge
+        # A `Command.PARENT` may be drawn from the subgraph's node.
+        frame = crossed.source.rpartition(SEPARATOR)[0]
+        if frame and not crossed.target.startswith(frame + SEPARATOR):
+            return self.match(replace(crossed, source=frame))
+        return None
 
 
 def label_text(answer: object) -> str:

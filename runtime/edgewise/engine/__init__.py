@@ -1,0 +1,1 @@
+"""Runs a graph: the scheduler, task runners, interrupts and streams."""

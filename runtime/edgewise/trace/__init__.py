@@ -1,0 +1,1 @@
+"""The run log: its records, how values are stored, and how it is written and read."""
