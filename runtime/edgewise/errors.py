@@ -1,10 +1,38 @@
-"""The root of every error that Edgewise raises itself."""
+"""The errors that Edgewise raises itself."""
 
 from collections.abc import Iterable
 
 
 class GraphError(Exception):
     """A fault whose message says what is wrong, where, and what to do."""
+
+
+class InvalidGraphError(GraphError, ValueError):
+    """The graph, or the way it was called, cannot work."""
+
+
+class InvalidUpdateError(GraphError):
+    """A node or the input wrote something that the state cannot take."""
+
+
+class RouteError(GraphError):
+    """A router, a `goto` or a `Send` chose a way that does not exist."""
+
+
+class GraphRecursionError(GraphError, RecursionError):
+    """A run reached its limit of steps."""
+
+
+class NodeTimeoutError(GraphError, TimeoutError):
+    """A node ran past its timeout."""
+
+
+class ResumeError(GraphError):
+    """A run cannot go on as asked. What is stored stays as it was."""
+
+
+class StoreError(GraphError):
+    """The run store cannot be read or written."""
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -53,7 +53,7 @@ class Key:
 
 @dataclass(frozen=True, slots=True)
 class Node:
-    """A step of the graph. `role` picks its icon: function, prompt, person, tool, http, subgraph."""
+    """`role` picks a node's icon: function, prompt, person, tool, http or subgraph."""
 
     name: str
     function: str | None = None

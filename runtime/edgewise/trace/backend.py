@@ -1,0 +1,58 @@
+"""What the run store needs from a database."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+# A row's id is its run's number, shifted by this, plus its place in the run counted from 1.
+RUN_BITS = 32
+
+
+class Row(NamedTuple):
+    """One commit: records, the values that they point into, and large values by digest."""
+
+    head: bytes
+    data: bytes
+    blobs: Mapping[str, bytes]
+
+
+class Backend(Protocol):
+    """Every method may be called from any thread, and raises `StoreError` when it fails."""
+
+    def add_run(self, fields: Mapping[str, Any], first: Row, newest: int | None) -> int:
+        """Stores and claims a run, and gives its number.
+
+        Unless `newest` is `None`, it must still be the thread's newest run (0 for none).
+        """
+
+    def update_run(self, number: int, status: str, ended: float | None, error: str | None) -> None:
+        """Stores how a run stands."""
+
+    def runs(self, limit: int | None = None, **equal: Any) -> list[dict[str, Any]]:
+        """The runs whose columns have these values, newest first."""
+
+    def delete_run(self, number: int) -> None:
+        """Hides a run, and frees all that no visible run builds on."""
+
+    def append(self, number: int, row: Row) -> None:
+        """Commits a row at the end of a run."""
+
+    def heads(self, number: int, after: int) -> list[bytes]:
+        """The records of each row of a run but the first `after`."""
+
+    def data(self, rows: Sequence[int]) -> dict[int, bytes]:
+        """The values in these rows, by row id."""
+
+    def blob(self, digest: str) -> bytes:
+        """A large value."""
+
+    def claim(self, number: int) -> bool:
+        """Takes a run for this process until it is released or the process ends."""
+
+    def release(self, number: int) -> None:
+        """Gives up a claim."""
+
+    def is_claimed(self, number: int) -> bool:
+        """Whether a live process has the run."""
+
+    def close(self) -> None:
+        """Ends the connection and all its claims."""

@@ -1,0 +1,179 @@
+"""One run as its log tells it. Reading runs none of the user's code and loads no value."""
+
+import json
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from operator import itemgetter
+
+from edgewise.errors import StoreError
+from edgewise.graph.topology import START
+from edgewise.trace.backend import RUN_BITS, Backend
+from edgewise.trace.records import (
+    Change,
+    Crossing,
+    Note,
+    Question,
+    RunInfo,
+    Step,
+    Task,
+    Waiting,
+    prefix_of,
+)
+from edgewise.trace.replay import Replay
+from edgewise.trace.values import Value, collector_paused
+
+
+@dataclass(frozen=True, slots=True)
+class News:
+    """What is new or has changed in a log. It is false when nothing has."""
+
+    crossings: Sequence[Crossing] = field(default_factory=list)
+    tasks: Sequence[Task] = field(default_factory=list)
+    steps: Sequence[Step] = field(default_factory=list)
+    notes: Sequence[Note] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.crossings or self.tasks or self.steps or self.notes)
+
+
+class RunLog:
+    """`lineage` is the run and those it builds on, oldest first, each with its steps to read."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        lineage: Sequence[tuple[RunInfo, int | None]],
+        current: Callable[[], RunInfo],
+    ) -> None:
+        self._backend = backend
+        self._current = current
+        self._replay = replay = Replay(backend)
+        self.info, self._limit = lineage[-1]
+        self.rows_read = 0
+        for info, steps in lineage:
+            if not info.fork:
+                replay.start_over()
+            self._cursor = 0
+            self._read(info, steps)
+        self.crossings: list[Crossing] = replay.crossings
+        self.tasks: dict[str, Task] = replay.tasks
+        self.steps: list[Step] = replay.steps
+        self.notes: list[Note] = replay.notes
+        self.input: Sequence[tuple[str, Value]] = replay.input
+
+    def _read(self, info: RunInfo, steps: int | None) -> None:
+        with collector_paused():
+            heads = self._backend.heads(info.number, self._cursor)
+            first = (info.number << RUN_BITS) + self._cursor + 1
+            self._cursor += len(heads)
+            self.rows_read += len(heads)
+            try:
+                self._replay.read(info, first, json.loads(b"[" + b",".join(heads) + b"]"), steps)
+            except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+                raise StoreError(f"The log of run {info.number} is damaged: {error!r}") from error
+
+    def refresh(self) -> News:
+        """Reads what has been stored since the last look."""
+        # The status first: a run that shows as ended then has all its records.
+        self.info = self._current()
+        if self._limit is not None:
+            return News()
+        replay = self._replay
+        crossings, steps, notes = len(self.crossings), len(self.steps), len(self.notes)
+        replay.touched, replay.superseded = {}, []
+        self._read(self.info, None)
+        fresh = self.crossings[crossings:]
+        known = {id(crossing) for crossing in fresh} if replay.superseded else set()
+        changed = [crossing for crossing in replay.superseded if id(crossing) not in known]
+        tasks = list(replay.touched.values())
+        return News(changed + fresh, tasks, self.steps[steps:], self.notes[notes:])
+
+    def questions(self) -> list[Question]:
+        """Those that wait for an answer."""
+        return [
+            question
+            for question in self._replay.questions.values()
+            if question.answer is None and self._is_due(question.task)
+        ]
+
+    def _is_due(self, task: str) -> bool:
+        if self.tasks[task].status in ("done", "dropped"):
+            return False
+        path = self.tasks[task].path
+        return not path or self._is_due(owner_of(path))
+
+    def waiting(self) -> list[Waiting]:
+        """The joins that only some of their sources have reached."""
+        return [join for steps in self._replay.steps_at.values() for join in steps[-1].waiting]
+
+    def steps_at(self, path: str = "") -> Sequence[Step]:
+        """The steps of the graph at `path`, since it last started."""
+        return self._replay.steps_at.get(path, ())
+
+    def last_step(self, path: str = "") -> Step | None:
+        steps = self.steps_at(path)
+        return steps[-1] if steps else None
+
+    def step_of(self, item: Crossing | Task) -> Step | None:
+        """The step that applied a task's writes, after any edits; none while it is unfinished."""
+        steps = self.steps_at(item.path)
+        place = bisect_right(steps, item.step, key=lambda step: step.number)
+        if not place or steps[place - 1].number != item.step:
+            return None
+        if isinstance(item, Crossing) and item.superseded:
+            while steps[place - 1].kind == "edit" and steps[place - 1].time >= item.time:
+                place -= 1
+        return steps[place - 1]
+
+    def state(self, step: Step | None = None, path: str = "") -> dict[str, Value]:
+        """The state after `step`, or else the latest state at `path`."""
+        return self._state(step.path, step.index) if step else self._state(path, len(self.steps))
+
+    def starting_state(self) -> dict[str, Value]:
+        """The state before the input was written."""
+        return self._state("", -1)
+
+    def _state(self, path: str, index: int) -> dict[str, Value]:
+        state = {}
+        for key, versions in self._replay.versions.get(path, {}).items():
+            place = bisect_right(versions, index, key=itemgetter(0))
+            if place and (value := versions[place - 1][1]) is not None:
+                state[key] = value
+        return state
+
+    def input_of(self, task: Task) -> dict[str, Value]:
+        """The state that a task read."""
+        steps = self.steps_at(task.path)
+        place = bisect_right(steps, task.step - 1, key=lambda step: step.number)
+        return self.state(steps[place - 1]) if place else {}
+
+    def diff(self, step: Step) -> list[Change]:
+        """What a step changed."""
+        before, after = self._state(step.path, step.index - 1), self.state(step)
+        keys = [key for key in before | after if before.get(key) is not after.get(key)]
+        return [Change(key, before.get(key), after.get(key)) for key in keys]
+
+    def writer_of(self, key: str, step: Step | None = None, path: str = "") -> Task | None:
+        """The task that last wrote a key, up to `step`; none if it was last edited by hand."""
+        for earlier in reversed(self.steps_at(step.path if step else path)):
+            if step and earlier.index > step.index:
+                continue
+            if earlier.kind == "edit":
+                if key in earlier.changed:
+                    return None
+                continue
+            tasks = [self.tasks[id] for id in earlier.tasks]
+            for task in reversed(tasks):
+                if any(written == key for written, _ in task.update):
+                    return task
+            if key in earlier.changed and len(tasks) == 1:
+                # It changed the value in place, unless that is a default.
+                return None if tasks[0].node == prefix_of(earlier.path) + START else tasks[0]
+        return None
+
+
+def owner_of(path: str) -> str:
+    """The task in which the graph at `path` runs. A node's later calls of graphs add `:call2`."""
+    task, _, last = path.rpartition(":")
+    return task if last.startswith("call") else path

@@ -1,0 +1,263 @@
+"""Folds the records of a log into crossings, tasks, steps and versions of the state."""
+
+from collections.abc import Callable
+from typing import Any
+
+from edgewise.graph.topology import START
+from edgewise.trace.backend import Backend
+from edgewise.trace.records import (
+    Crossing,
+    Failure,
+    Note,
+    Question,
+    RunInfo,
+    Step,
+    StepKind,
+    Task,
+    Waiting,
+    prefix_of,
+    task_id,
+)
+from edgewise.trace.values import Value
+
+Slot = list[Any]
+# A key's value from a step's index on; `None` once the key is gone.
+Versions = list[tuple[int, Value | None]]
+
+
+class Replay:
+    """Each kind of record has a method, which takes the record's fields."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._run = ""
+        self._row = 0
+        self._prefixes = {"": ""}
+        self.versions: dict[str, dict[str, Versions]] = {"": {}}
+        self.start_over()
+
+    def start_over(self) -> None:
+        """New input on a thread keeps the state and nothing else."""
+        root = self.versions[""]
+        self.versions = {"": {key: [(-1, versions[-1][1])] for key, versions in root.items()}}
+        self.input: list[tuple[str, Value]] = []
+        self.crossings: list[Crossing] = []
+        self.tasks: dict[str, Task] = {}
+        self.steps: list[Step] = []
+        self.steps_at: dict[str, list[Step]] = {}
+        self.notes: list[Note] = []
+        self.questions: dict[str, Question] = {}
+        self.touched: dict[str, Task] = {}
+        self.superseded: list[Crossing] = []
+
+    def read(self, run: RunInfo, first: int, rows: list[list[Any]], steps: int | None) -> None:
+        """Reads rows, the first of which has the id `first`, until there are so many steps."""
+        methods: dict[str, Callable[..., None]] = {
+            "input": self._input,
+            "enter": self._enter,
+            "start": self._start,
+            "done": self._done,
+            "fail": self._fail,
+            "ask": self._ask,
+            "answer": self._answer,
+            "reroute": self._reroute,
+            "note": self._note,
+            "patch": self._patch,
+            "step": self._step,
+        }
+        self._run = run.id
+        for self._row, records in enumerate(rows, first):
+            for kind, *fields in records:
+                if steps is not None and len(self.steps) >= steps and kind != "input":
+                    return
+                methods[kind](*fields)
+
+    def _value(self, slot: Slot) -> Value:
+        return Value(self._backend, self._row, slot)
+
+    def _prefix(self, path: str) -> str:
+        if path not in self._prefixes:
+            self._prefixes[path] = prefix_of(path)
+        return self._prefixes[path]
+
+    def _task(self, id: str) -> Task:
+        task = self.tasks.get(id)
+        if task is None:
+            path, _, local = id.rpartition("|")
+            fields = local.split(":")
+            node = self._prefix(path) + fields[0] if path else fields[0]
+            task = self.tasks[id] = Task(id, node, path, int(fields[1]))
+        self.touched[id] = task
+        return task
+
+    def _patch(self, path: str, changes: dict[str, Slot | None], index: int | None = None) -> None:
+        state = self.versions[path] if path in self.versions else self.versions.setdefault(path, {})
+        index = len(self.steps) if index is None else index
+        for key, slot in changes.items():
+            versions = state.get(key) or state.setdefault(key, [(-1, None)])
+            value = Value(self._backend, self._row, slot, versions[-1][1]) if slot else None
+            versions.append((index, value))
+
+    def _input(self, changes: dict[str, Slot | None], writes: list[Any]) -> None:
+        self._patch("", changes, -1)
+        self.input += [(key, self._value(slot)) for key, slot in writes]
+        self._task(task_id("", START, 0))
+
+    def _enter(self, path: str, inherited: list[str]) -> None:
+        outer = self.versions.get(path.rpartition("|")[0], {})
+        if path in self.versions:
+            self._forget(path)
+        state = self.versions.setdefault(path, {})
+        index = len(self.steps) - 1
+        for key in state.keys() - inherited:
+            state[key].append((index + 1, None))
+        for key in inherited:
+            versions = state.setdefault(key, [])
+            versions.append((index + bool(versions), outer[key][-1][1]))
+
+    def _forget(self, path: str) -> None:
+        """A subgraph starts again from its top, so what its tasks did before no longer counts."""
+        for step in self.steps_at.pop(path, ()):
+            for id in (*step.tasks, *step.next):
+                self._reset(self._task(id), "dropped")
+
+    def _reset(self, task: Task, status: Any) -> None:
+        for question in task.questions:
+            self.questions.pop(question.id, None)
+        self._supersede(task, [])
+        task.status, task.update, task.questions = status, (), ()
+        self._forget(task.id)
+
+    def _supersede(self, task: Task, kept: list[Crossing]) -> None:
+        ids = set(map(id, kept))
+        for crossing in task.crossings:
+            if id(crossing) not in ids:
+                crossing.superseded = True
+                self.superseded.append(crossing)
+        task.crossings = kept
+
+    def _start(self, id: str, time: int) -> None:
+        task = self._task(id)
+        task.status, task.start, task.end = "running", time / 1e6, None
+
+    def _crossing(self, task: Task, time: float, hop: list[Any]) -> Crossing:
+        path = task.path
+        crossing = Crossing(task.step, hop[0], hop[1], hop[2], None, path, task.id, time)
+        if path:
+            crossing.source = self._prefix(path) + hop[0]
+            crossing.target = self._prefix(path) + hop[1]
+        if len(hop) > 3:
+            crossing.label, crossing.router, crossing.untaken = hop[3], hop[4], tuple(hop[5])
+            if len(hop) > 6:
+                crossing.payload = self._value(hop[6])
+        self.crossings.append(crossing)
+        return crossing
+
+    def _done(self, id: str, start: int, took: int, update: Any, hops: list[Any]) -> None:
+        task = self._task(id)
+        if task.crossings:
+            self._supersede(task, [])
+        task.status, task.start = "done", start / 1e6
+        task.end = end = (start + took) / 1e6
+        if update is None and not task.path:
+            task.update = self.input
+        elif update:
+            state = self.versions.get(task.path, {})
+            task.update = writes = []
+            for key, slot in update:
+                base = state[key][-1][1] if key in state else None
+                writes.append((key, Value(self._backend, self._row, slot, base)))
+        task.crossings = [self._crossing(task, end, hop) for hop in hops]
+
+    def _fail(self, id: str, start: int, end: int, final: bool, *texts: str) -> None:
+        task = self._task(id)
+        self._supersede(task, [])
+        task.status = "failed" if final else "running"
+        task.start, task.end, task.update = start / 1e6, end / 1e6 if final else None, ()
+        kind, message, traceback = texts
+        task.failures = [*task.failures, Failure(kind, message, traceback, start / 1e6, end / 1e6)]
+
+    def _ask(self, id: str, start: int, end: int, key: str, value: Slot, schema: Any) -> None:
+        task = self._task(id)
+        task.status, task.start, task.end = "paused", start / 1e6, end / 1e6
+        form = schema and self._value(schema)
+        question = self.questions[key] = Question(
+            key, id, task.node, self._value(value), form, task.end
+        )
+        task.questions = [*(q for q in task.questions if q.answer is not None), question]
+        for stale in [k for k, q in self.questions.items() if q.task == id and k != key]:
+            if self.questions[stale].answer is None:
+                del self.questions[stale]
+        outer = task.path
+        while outer:
+            if outer in self.tasks:
+                self._task(outer).status = "paused"
+            outer = outer.rpartition("|")[0]
+
+    def _answer(self, id: str, key: str, value: Slot) -> None:
+        self._task(id)
+        self.questions[key].answer = self._value(value)
+
+    def _reroute(self, id: str, time: int, hops: list[Any]) -> None:
+        task = self._task(id)
+        old = task.crossings
+        kept = [old[h] if type(h) is int else self._crossing(task, time / 1e6, h) for h in hops]
+        self._supersede(task, kept)
+
+    def _note(self, id: str, time: int, kind: str, data: Slot) -> None:
+        note = Note(id, kind, time / 1e6, self._value(data))
+        self.notes.append(note)
+        if id:
+            task = self._task(id)
+            if not isinstance(task.notes, list):
+                task.notes = []
+            task.notes.append(note)
+
+    def _step(
+        self,
+        path: str,
+        number: int,
+        time: int,
+        tasks: list[str],
+        due: list[str],
+        changes: dict[str, Slot | None],
+        kind: StepKind = "step",
+        waiting: Any = (),
+        deferred: Any = (),
+        extra: Slot | None = None,
+    ) -> None:
+        index = len(self.steps)
+        self._patch(path, changes, index)
+        step = Step(index, self._run, path, number, kind, time / 1e6, tasks, due, tuple(changes))
+        if waiting or deferred or extra:
+            named = self._prefix(path).__add__
+            step.waiting = [
+                Waiting(named(target), tuple(map(named, arrived)), tuple(map(named, awaited)))
+                for target, arrived, awaited in waiting
+            ]
+            step.deferred = tuple(map(named, deferred))
+            step.extra = self._value(extra) if extra else None
+        earlier = self.steps_at.get(path) or self.steps_at.setdefault(path, [])
+        if kind != "step" and earlier:
+            for id in set(earlier[-1].next).difference(tasks, due):
+                self._reset(self._task(id), "dropped")
+        self.steps.append(step)
+        earlier.append(step)
+        self._schedule(step)
+
+    def _schedule(self, step: Step) -> None:
+        payloads = None
+        for id in step.next:
+            task = self._task(id)
+            if task.status == "dropped":
+                task.status = "pending"
+            fields = id.rpartition("|")[2].split(":")
+            if len(fields) < 3 or not fields[2].isdigit():
+                continue
+            if payloads is None:
+                crossed = (c for done in step.tasks for c in self._task(done).crossings)
+                payloads = dict(enumerate(c.payload for c in crossed if c.kind == "send"))
+            payload = payloads.get(int(fields[2]))
+            if task.payload is not None and task.payload is not payload:
+                self._reset(task, "pending")
+            task.payload = payload

@@ -1,0 +1,110 @@
+"""Keeps secrets out of stored text, and puts those of the environment back on resume."""
+
+import json
+import os
+import re
+
+from edgewise.errors import ResumeError
+
+SECRET_NAME = re.compile(
+    r"KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|_PASS$|_PWD$", re.I
+)
+SHORTEST_VARIABLE = 12
+# A shorter `SecretStr` is withheld too, but is not looked for inside other text.
+SHORTEST_WITHHELD = 8
+WITHHELD = "withheld secret"
+
+# Stored JSON is printable ASCII, so this character can only be a mark of ours.
+MARK = "\x7f"
+_MARKED = re.compile(f"{MARK}([^{MARK}]*){MARK}")
+_JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
+
+_withheld_in_process: set[str] = set()
+_environment: tuple[object, dict[str, str]] = (None, {})
+
+
+def _escaped(text: str) -> str:
+    return json.dumps(text)[1:-1]
+
+
+def environment_secrets() -> dict[str, str]:
+    """The name of each secret in the environment, by its value."""
+    global _environment
+    # Every step asks, and decoding the environment costs more than a step does.
+    raw = vars(os.environ)["_data"]
+    if raw != _environment[0]:
+        seen = raw.copy()
+        named = sorted(os.environ.copy().items(), reverse=True)
+        found = {v: n for n, v in named if len(v) >= SHORTEST_VARIABLE and SECRET_NAME.search(n)}
+        _environment = (seen, found)
+    return _environment[1]
+
+
+def _pattern(secrets: dict[str, str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))))
+
+
+def redact(text: str) -> str:
+    """`text` with `«NAME»` for each secret of the environment and each `SecretStr` met so far."""
+    names = dict.fromkeys(_withheld_in_process.copy(), WITHHELD) | environment_secrets()
+    # A traceback or a print often holds the `repr` of a value.
+    names |= {repr(value)[1:-1]: name for value, name in names.items()}
+    found = {value: name for value, name in names.items() if value in text}
+    return _pattern(found).sub(lambda hit: f"«{found[hit[0]]}»", text) if found else text
+
+
+class Secrets:
+    """The secrets that one run must not store."""
+
+    def __init__(self) -> None:
+        self._withheld: dict[str, str] = {}
+        self._variables: dict[str, str] | None = None
+        self._names: dict[str, str] = {}
+        self._needles: list[str] = []
+
+    def withhold(self, value: str) -> None:
+        if len(value) >= SHORTEST_WITHHELD and value not in self._withheld:
+            self._withheld[value] = WITHHELD
+            _withheld_in_process.add(value)
+            self._variables = None
+
+    def hide(self, stored: str) -> str:
+        """JSON text with a mark in place of each secret."""
+        variables = environment_secrets()
+        if variables is not self._variables:
+            self._variables = variables
+            self._names = self._withheld | variables
+            self._needles = [_escaped(value) for value in self._names]
+        for needle in self._needles:
+            if needle in stored:
+                return _JSON_STRING.sub(self._hide_string, stored)
+        return stored
+
+    def _hide_string(self, match: re.Match[str]) -> str:
+        if not any(needle in match[0] for needle in self._needles):
+            return match[0]
+        pieces = re.split(f"({_pattern(self._names).pattern})", json.loads(match[0]))
+        marked = (
+            MARK + _escaped(self._names[piece]) + MARK if odd % 2 else _escaped(piece)
+            for odd, piece in enumerate(pieces)
+        )
+        return '"' + "".join(marked) + '"'
+
+
+def show_names(stored: str) -> str:
+    """Stored JSON with `«NAME»` for each secret."""
+    return _MARKED.sub(r"«\1»", stored) if MARK in stored else stored
+
+
+def reveal(stored: str) -> str:
+    """Stored JSON with each secret read from the environment again."""
+
+    def value(match: re.Match[str]) -> str:
+        name = json.loads(f'"{match[1]}"')
+        if name == WITHHELD:
+            raise ResumeError("it holds the text of a SecretStr, which is withheld from the store")
+        if name not in os.environ:
+            raise ResumeError(f"it holds the environment variable {name}, which is not set")
+        return _escaped(os.environ[name])
+
+    return _MARKED.sub(value, stored) if MARK in stored else stored

@@ -1,0 +1,241 @@
+"""The run store in one SQLite file. All of its SQL is here."""
+
+import json
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+from edgewise.errors import StoreError
+from edgewise.trace.backend import RUN_BITS, Row
+from edgewise.trace.claims import Claims
+
+FORMAT = 1
+APPLICATION = int.from_bytes(b"Edgw")
+BUSY_SECONDS = 60
+
+SCHEMA = f"""
+CREATE TABLE runs (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, thread TEXT NOT NULL,
+    module TEXT, graph TEXT, engine TEXT, status TEXT, started REAL, ended REAL, summary TEXT,
+    error TEXT, parent INTEGER, parent_steps INTEGER, fork INTEGER, topology TEXT, source TEXT,
+    deleted INTEGER NOT NULL DEFAULT 0);
+CREATE INDEX runs_by_thread ON runs (thread);
+CREATE TABLE log (
+    id INTEGER PRIMARY KEY, head_crc INTEGER, data_crc INTEGER, head BLOB, data BLOB);
+CREATE TABLE blobs (digest TEXT PRIMARY KEY, crc INTEGER, data BLOB);
+CREATE TABLE uses (run INTEGER, digest TEXT, PRIMARY KEY (run, digest)) WITHOUT ROWID;
+PRAGMA application_id = {APPLICATION};
+PRAGMA user_version = {FORMAT}
+"""
+APPEND = """INSERT INTO log VALUES
+    ((SELECT coalesce(max(id), ?1) + 1 FROM log WHERE id BETWEEN ?1 AND ?2), ?3, ?4, ?5, ?6)"""
+UNNEEDED = """SELECT number FROM runs WHERE deleted
+    AND number NOT IN (SELECT parent FROM runs WHERE parent IS NOT NULL)"""
+
+
+def _span(number: int) -> tuple[int, int]:
+    return number << RUN_BITS, ((number + 1) << RUN_BITS) - 1
+
+
+class SqliteBackend:
+    """A `Backend` in a file, or in memory if there is no path."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+        self._lock = threading.RLock()
+        self._claims = Claims(path)
+        with self._access():
+            if path and not path.exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.touch(mode=0o600)
+            self._db = sqlite3.connect(
+                path or ":memory:", BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            try:
+                self._prepare()
+            except BaseException:
+                self._db.close()
+                raise
+
+    def _prepare(self) -> None:
+        if self._is_empty():
+            if self._path:
+                self._path.chmod(0o600)
+                self._use_write_ahead_log()
+            with self._transaction():
+                if self._is_empty():
+                    for statement in SCHEMA.split(";"):
+                        self._db.execute(statement)
+        self._db.execute("PRAGMA synchronous = NORMAL")
+
+    def _is_empty(self) -> bool:
+        application, version, tables = self._db.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_master)"
+            " FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+        if (application, version, tables) == (0, 0, 0):
+            return True
+        if application != APPLICATION:
+            raise StoreError(f"{self._path} is not an Edgewise run store. Name another file.")
+        if version > FORMAT:
+            raise StoreError(
+                f"{self._path} was written by a newer Edgewise (format {version}; this one reads"
+                f" format {FORMAT}). Upgrade Edgewise to open it."
+            )
+        return False
+
+    def _use_write_ahead_log(self) -> None:
+        # SQLite does not wait for this lock, and several processes may be creating the store.
+        deadline = time.monotonic() + BUSY_SECONDS
+        while True:
+            try:
+                self._db.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+    def _damaged(self, detail: object) -> StoreError:
+        return StoreError(
+            f"The run store {self._path} is damaged ({detail}). It was left as it is; restore it"
+            " from a copy, or move it away to start a new one."
+        )
+
+    def _explained(self, error: Exception) -> StoreError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return self._damaged(error)
+        full = code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+        advice = " If the disk is full, free some space and resume the run." if full else ""
+        return StoreError(f"Cannot use the run store {self._path}: {error}.{advice}")
+
+    @contextmanager
+    def _access(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except (sqlite3.Error, OSError, OverflowError, UnicodeError) as error:
+                raise self._explained(error) from error
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with self._access(), self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield
+
+    def add_run(self, fields: Mapping[str, Any], first: Row, newest: int | None) -> int:
+        number = 0
+        try:
+            with self._transaction():
+                found = self.runs(1, thread=fields["thread"], deleted=0)
+                if newest is not None and newest != (found[0]["number"] if found else 0):
+                    raise StoreError(
+                        f'Another run has just started on thread "{fields["thread"]}".'
+                    )
+                marks = ",".join("?" * len(fields))
+                insert = f"INSERT INTO runs ({','.join(fields)}) VALUES ({marks})"
+                number = self._db.execute(insert, tuple(fields.values())).lastrowid or 0
+                self._insert(number, first)
+                self._claims.claim(number)
+        except BaseException:
+            self.release(number)
+            raise
+        return number
+
+    def update_run(self, number: int, status: str, ended: float | None, error: str | None) -> None:
+        with self._access():
+            update = "UPDATE runs SET status = ?, ended = ?, error = ? WHERE number = ?"
+            self._db.execute(update, (status, ended, error, number))
+
+    def runs(self, limit: int | None = None, **equal: Any) -> list[dict[str, Any]]:
+        where = " AND ".join(f"{column} = ?" for column in equal) or "1"
+        with self._access():
+            query = f"SELECT * FROM runs WHERE {where} ORDER BY number DESC LIMIT ?"
+            cursor = self._db.execute(query, (*equal.values(), -1 if limit is None else limit))
+            names = [column[0] for column in cursor.description]
+            return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+
+    def delete_run(self, number: int) -> None:
+        with self._transaction():
+            run = self._db.execute
+            run("PRAGMA secure_delete = ON")
+            run("UPDATE runs SET deleted = 1 WHERE number = ?", (number,))
+            while unneeded := run(UNNEEDED).fetchall():
+                self._db.executemany("DELETE FROM runs WHERE number = ?", unneeded)
+                self._db.executemany("DELETE FROM uses WHERE run = ?", unneeded)
+                for (gone,) in unneeded:
+                    run("DELETE FROM log WHERE id BETWEEN ? AND ?", _span(gone))
+            run("DELETE FROM blobs WHERE digest NOT IN (SELECT digest FROM uses)")
+
+    def append(self, number: int, row: Row) -> None:
+        if row.blobs:
+            with self._transaction():
+                self._insert(number, row)
+            return
+        # Each step comes this way, and one statement is its own transaction.
+        with self._lock:
+            try:
+                self._insert(number, row)
+            except sqlite3.Error as error:
+                raise self._explained(error) from error
+
+    def _insert(self, number: int, row: Row) -> None:
+        head, data, blobs = row
+        run = self._db.execute
+        for digest, blob in blobs.items():
+            if not run("SELECT 1 FROM blobs WHERE digest = ?", (digest,)).fetchall():
+                run("INSERT INTO blobs VALUES (?, ?, ?)", (digest, crc32(blob), blob))
+            run("INSERT OR IGNORE INTO uses VALUES (?, ?)", (number, digest))
+        run(APPEND, (*_span(number), crc32(head), crc32(data), head, data))
+
+    def _checked(self, query: str, *arguments: Any) -> dict[Any, bytes]:
+        with self._access():
+            rows = self._db.execute(query, arguments).fetchall()
+        found = {key: data for key, crc, data in rows if type(data) is bytes and crc32(data) == crc}
+        if len(found) < len(rows):
+            raise self._damaged("a record fails its checksum")
+        return found
+
+    def heads(self, number: int, after: int) -> list[bytes]:
+        low, high = _span(number)
+        query = "SELECT id, head_crc, head FROM log WHERE id > ? AND id <= ? ORDER BY id"
+        found = self._checked(query, low + after, high)
+        if found and next(reversed(found)) != low + after + len(found):
+            raise self._damaged("a record is missing")
+        return list(found.values())
+
+    def data(self, rows: Sequence[int]) -> dict[int, bytes]:
+        query = "SELECT log.id, data_crc, data FROM json_each(?) CROSS JOIN log ON log.id = value"
+        found = self._checked(query, json.dumps(rows))
+        if len(found) < len(set(rows)):
+            raise StoreError("This run has been deleted.")
+        return found
+
+    def blob(self, digest: str) -> bytes:
+        found = self._checked("SELECT digest, crc, data FROM blobs WHERE digest = ?", digest)
+        if not found:
+            raise self._damaged("a value is missing")
+        return found[digest]
+
+    def claim(self, number: int) -> bool:
+        with self._access():
+            return self._claims.claim(number)
+
+    def release(self, number: int) -> None:
+        with self._access():
+            self._claims.release(number)
+
+    def is_claimed(self, number: int) -> bool:
+        with self._access():
+            return self._claims.is_claimed(number)
+
+    def close(self) -> None:
+        with self._access():
+            self._claims.close()
+            self._db.close()

@@ -1,0 +1,225 @@
+"""The runs of a project or a saver: start, find, read and delete them."""
+
+import json
+import os
+import time
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+from edgewise.errors import StoreError
+from edgewise.graph.topology import Topology
+from edgewise.trace.backend import Backend
+from edgewise.trace.log import RunLog
+from edgewise.trace.records import RunInfo
+from edgewise.trace.rows import RowBuilder
+from edgewise.trace.sqlite import SqliteBackend
+from edgewise.trace.writer import RunWriter, Writes, storable
+
+SHORTEST_PREFIX = 4
+LONGEST_NUMBER = 12
+_INFO = [column.name for column in fields(RunInfo)]
+
+RunRef = int | str
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a run ran."""
+
+    module: str = ""
+    graph: str = ""
+    engine: str = "edgewise"
+    topology: Topology = field(default_factory=Topology)
+    source: str = ""
+
+    @cached_property
+    def topology_text(self) -> str:
+        return json.dumps(self.topology.to_json(), separators=(",", ":"))
+
+
+def store_path(root: Path) -> Path:
+    return root / ".edgewise" / "runs.db"
+
+
+class RunStore:
+    """A run is named by its number, its id or the start of it, or `last`."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str], create: bool = True) -> Self:
+        file = Path(path).resolve()
+        if not create and not file.exists():
+            raise StoreError(f"No runs are stored in {file} yet.")
+        return cls(SqliteBackend(file))
+
+    @classmethod
+    def in_memory(cls) -> Self:
+        return cls(SqliteBackend(None))
+
+    @classmethod
+    def in_project(cls, root: Path, create: bool = True) -> Self:
+        path = store_path(root)
+        if create and not (ignore := path.with_name(".gitignore")).exists():
+            try:
+                path.parent.mkdir(mode=0o700, exist_ok=True)
+                ignore.write_text("*\n", encoding="utf-8")
+            except OSError as error:
+                raise StoreError(
+                    f"Cannot store runs in {path.parent}: {error.strerror}."
+                ) from error
+        return cls.open(path, create)
+
+    def close(self) -> None:
+        self._backend.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.close()
+
+    def runs(
+        self,
+        module: str | None = None,
+        graph: str | None = None,
+        thread: str | None = None,
+        search: str = "",
+        limit: int | None = None,
+    ) -> list[RunInfo]:
+        """Newest first. Each word of `search` must occur in what is listed of a run."""
+        wanted = {"module": module, "graph": graph, "thread": thread}
+        equal = {column: value for column, value in wanted.items() if value is not None}
+        words = search.casefold().split()
+        found = map(self._info, self._backend.runs(None if words else limit, deleted=0, **equal))
+        return [run for run in found if all(word in _text(run) for word in words)][:limit]
+
+    def run(self, ref: RunRef) -> RunInfo:
+        return self._info(self._find(ref))
+
+    def topology(self, ref: RunRef) -> Topology:
+        return Topology.from_json(json.loads(self._backend.blob(self._find(ref)["topology"])))
+
+    def source(self, ref: RunRef) -> str:
+        return self._backend.blob(self._find(ref)["source"]).decode()
+
+    def log(self, ref: RunRef, steps: int | None = None) -> RunLog:
+        """A run's log as it is now, or as it was after so many steps."""
+        run = last = self.run(ref)
+        lineage = [(run, steps)]
+        while run.parent is not None:
+            steps = (
+                run.parent_steps if steps is None or not run.fork else min(steps, run.parent_steps)
+            )
+            parents = self._backend.runs(number=run.parent)
+            if not parents or run.parent >= run.number:
+                raise StoreError(f"The store is damaged: run {run.number} has lost its parent.")
+            run = self._info(parents[0])
+            lineage.append((run, steps))
+        return RunLog(self._backend, lineage[::-1], lambda: self.run(last.number))
+
+    def delete(self, ref: RunRef) -> None:
+        """Deletes a run. What later runs build on stays until they are deleted too."""
+        number = self._claim(ref)
+        try:
+            self._backend.delete_run(number)
+        finally:
+            self._backend.release(number)
+
+    def begin(
+        self,
+        origin: Origin,
+        thread: str | None = None,
+        input: Writes = (),
+        parent: int | None = None,
+        parent_steps: int = 0,
+        fork: bool = False,
+        state: dict[str, Any] | None = None,
+        newest: int | None = None,
+    ) -> RunWriter:
+        """Starts a run from its parent's first steps, or else from `state`.
+
+        With `newest`, it is refused if that is no longer the thread's newest run (0 for none).
+        """
+        writer = RunWriter(self._backend)
+        id = os.urandom(8).hex()
+        if fork and parent is not None:
+            summary = self.run(parent).summary
+        else:
+            summary = writer.open_with(state or {}, input)
+        columns = {
+            "id": id,
+            "thread": id if thread is None else thread,
+            "module": origin.module,
+            "graph": origin.graph,
+            "engine": origin.engine,
+            "status": "running",
+            "started": time.time(),
+            "ended": None,
+            "summary": summary,
+            "error": None,
+            "parent": parent,
+            "parent_steps": parent_steps,
+            "fork": fork,
+            "topology": writer.row.blob(origin.topology_text),
+            "source": writer.row.blob(storable(origin.source)),
+        }
+        first, writer.row = writer.row.build(), RowBuilder()
+        columns["number"] = self._backend.add_run(columns, first, newest)
+        writer.info = self._info(columns)
+        return writer
+
+    def reopen(self, ref: RunRef) -> RunWriter:
+        """Takes a run in order to go on with it."""
+        number = self._claim(ref)
+        try:
+            self._backend.update_run(number, "running", None, None)
+            writer = RunWriter(self._backend)
+            writer.info = self.run(number)
+        except BaseException:
+            self._backend.release(number)
+            raise
+        return writer
+
+    def _claim(self, ref: RunRef) -> int:
+        number: int = self._find(ref)["number"]
+        if not self._backend.claim(number):
+            raise StoreError(f"Run {number} is still running. Wait for it to end, or stop it.")
+        return number
+
+    def _find(self, ref: RunRef) -> dict[str, Any]:
+        text, runs = str(ref), self._backend.runs
+        if text == "last":
+            found = runs(1, deleted=0)
+        elif text.isdecimal() and len(text) <= LONGEST_NUMBER:
+            found = runs(deleted=0, number=int(text))
+        else:
+            found = runs(deleted=0, id=text)
+        if not found and isinstance(ref, str) and len(text) >= SHORTEST_PREFIX:
+            found = [run for run in runs(deleted=0) if run["id"].startswith(text)]
+        if not found:
+            raise StoreError(
+                "No runs are stored yet." if text == "last" else f"There is no run {ref}."
+            )
+        if len(found) > 1:
+            raise StoreError(f"Several runs' ids start with {ref}. Give more of the id.")
+        return found[0]
+
+    def _info(self, columns: dict[str, Any]) -> RunInfo:
+        if columns["status"] == "running" and not self._backend.is_claimed(columns["number"]):
+            # It may have ended since its row was read.
+            columns = (self._backend.runs(number=columns["number"]) or [columns])[0]
+            if columns["status"] == "running":
+                columns["status"] = "crashed"
+        return RunInfo(**{name: columns[name] for name in _INFO} | {"fork": bool(columns["fork"])})
+
+
+def _text(run: RunInfo) -> str:
+    parts = (run.number, run.id, run.thread, run.module, run.graph, run.status, run.summary)
+    return " ".join(map(str, (*parts, run.error or ""))).casefold()

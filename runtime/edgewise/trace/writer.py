@@ -1,0 +1,276 @@
+"""Appends to one run's log. Node names are those of the graph at the path in question."""
+
+import threading
+import time
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from edgewise.errors import StoreError
+from edgewise.trace.backend import Backend
+from edgewise.trace.codec import Encoder, readable
+from edgewise.trace.patches import EDIT, FEW_ITEMS, SET, SHORT_TEXT, Tracked
+from edgewise.trace.records import Hop, RunInfo, RunStatus, StepKind, Waiting
+from edgewise.trace.rows import RowBuilder
+from edgewise.trace.secrets import redact
+from edgewise.trace.shadow import capture
+
+NOTE_DELAY = 0.05
+SUMMARY_LENGTH = 200
+UNSTORED = '{"$":"unstored","v":"'
+
+Writes = Iterable[tuple[str, Any]]
+
+
+def _now() -> int:
+    return time.time_ns() // 1000
+
+
+def storable(text: str) -> str:
+    """Text without secrets, and without the lone surrogates that a database refuses."""
+    return redact(text).encode(errors="replace").decode()
+
+
+class RunWriter:
+    """Safe to use from several threads. `RunStore.begin` and `RunStore.reopen` make one."""
+
+    info: RunInfo
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._encode = Encoder()
+        self._states: dict[str, dict[str, Tracked]] = {"": {}}
+        self._lock = threading.Lock()
+        self._committing = threading.Lock()
+        self._timer: threading.Timer | None = None
+        self._fault: BaseException | None = None
+        self._finished = False
+        self._warned: set[str] = set()
+        self.row = RowBuilder()
+
+    def open_with(self, state: Mapping[str, Any], input: Writes) -> str:
+        """Makes a run's first record, and gives a summary of the input."""
+        changes = self._changes("", state, None, None, ()) if state else {}
+        texts = [(key, self._encode(capture(value))) for key, value in input]
+        slots = [(key, self.row.slot(SET, text)) for key, text in texts]
+        self.row.records.append(("input", changes, slots))
+        summary = ", ".join(f"{key}: {text[: 6 * SUMMARY_LENGTH]}" for key, text in texts)
+        return readable(summary)[:SUMMARY_LENGTH]
+
+    def adopt(self, path: str, state: Mapping[str, Any]) -> None:
+        """Takes note of a restored state that the log already holds."""
+        with self._lock:
+            self._states[path] = {key: Tracked(v, capture(v)) for key, v in state.items()}
+
+    def enter(self, path: str, inherit: Collection[str] = ()) -> None:
+        """A subgraph starts, and the keys `inherit` begin as they are in its parent."""
+        with self._lock:
+            outer = self._states.get(path.rpartition("|")[0], {})
+            self._states[path] = {key: outer[key].branch() for key in inherit if key in outer}
+            self.row.records.append(("enter", path, list(self._states[path])))
+
+    def leave(self, path: str) -> None:
+        """Frees the shadow of a subgraph that has ended."""
+        self._states.pop(path, None)
+
+    def started(self, task: str) -> None:
+        with self._lock:
+            self.row.records.append(("start", task, _now()))
+        self._flush_soon()
+
+    def done(self, task: str, start: float, update: Writes | None, hops: Iterable[Hop]) -> None:
+        """A task's result; `flush` or `step` commits it. No `update` stands for the input."""
+        with self._lock:
+            state = self._states.get(task.rpartition("|")[0], {})
+            slots = None
+            if update is not None:
+                slots = [(key, self._written(value, state.get(key))) for key, value in update]
+            began, crossed = int(start * 1e6), [self._hop(hop) for hop in hops]
+            self.row.records.append(("done", task, began, _now() - began, slots, crossed))
+
+    def failed(self, task: str, start: float, error: BaseException, final: bool = True) -> None:
+        from traceback import format_exception
+
+        texts = (type(error).__name__, str(error), "".join(format_exception(error)))
+        with self._lock:
+            record = ("fail", task, int(start * 1e6), _now(), final, *map(storable, texts))
+            self.row.records.append(record)
+        self.flush()
+
+    def asked(self, task: str, start: float, id: str, value: Any, schema: Any = None) -> None:
+        with self._lock:
+            slots = self._whole(value), None if schema is None else self._whole(schema)
+            self.row.records.append(("ask", task, int(start * 1e6), _now(), id, *slots))
+        self.flush()
+
+    def answered(self, task: str, id: str, value: Any) -> None:
+        with self._lock:
+            self.row.records.append(("answer", task, id, self._whole(value)))
+        self.flush()
+
+    def rerouted(self, task: str, hops: Iterable[Hop | int]) -> None:
+        """A task's new crossings. A number keeps that one of its present crossings."""
+        with self._lock:
+            crossed = [hop if isinstance(hop, int) else self._hop(hop) for hop in hops]
+            self.row.records.append(("reroute", task, _now(), crossed))
+
+    def note(self, task: str, kind: str, data: Any) -> None:
+        with self._lock:
+            self.row.records.append(("note", task, _now(), kind, self._whole(data)))
+        self._flush_soon()
+
+    def scan(self, path: str, state: Mapping[str, Any], keys: Collection[str]) -> None:
+        """Records what has changed in place under `keys`, in the middle of a step."""
+        with self._lock:
+            if changes := self._changes(path, state, (), keys, ()):
+                self.row.records.append(("patch", path, changes))
+
+    def step(
+        self,
+        path: str,
+        number: int,
+        state: Mapping[str, Any],
+        tasks: Sequence[str],
+        next: Sequence[str],
+        kind: StepKind = "step",
+        waiting: Sequence[Waiting] = (),
+        deferred: Sequence[str] = (),
+        extra: Any = None,
+        written: Collection[str] | None = None,
+        read: Collection[str] | None = None,
+        grown: Collection[str] = (),
+    ) -> None:
+        """Commits a step with the patch to `state`.
+
+        The last three save work: only keys that were `written` or `read` can have changed, and
+        the lists under `grown` were not read and have only gained items at their end.
+        """
+        with self._lock:
+            changes = self._changes(path, state, written, read, grown)
+            record: tuple[Any, ...] = ("step", path, number, _now(), tasks, next, changes)
+            if waiting or deferred or extra is not None or kind != "step":
+                record += (kind, waiting, deferred, None if extra is None else self._whole(extra))
+            self.row.records.append(record)
+        self.flush()
+
+    def flush(self, wait: bool = True) -> None:
+        """Commits what has been recorded. Without `wait`, a commit under way takes it along."""
+        while self._committing.acquire(wait):
+            try:
+                self._commit()
+            finally:
+                self._committing.release()
+            if wait or not self.row.records:
+                return
+
+    def set_status(self, status: RunStatus) -> None:
+        """Shows a run that is held as `paused`, and as `running` when it goes on."""
+        self.flush()
+        self._backend.update_run(self.info.number, status, None, None)
+
+    def finish(self, status: RunStatus, error: str | None = None) -> None:
+        """Stores how the run ended, and lets others take it."""
+        if self._finished:
+            return
+        try:
+            if self._fault is None:
+                self.flush()
+            self._backend.update_run(
+                self.info.number, status, time.time(), error and storable(error)
+            )
+        finally:
+            with self._committing:
+                self._finished = True
+            if self._timer:
+                self._timer.cancel()
+            self._backend.release(self.info.number)
+
+    def _commit(self) -> None:
+        # Later patches build on the lost row, so nothing may be stored after it.
+        if self._fault is not None:
+            raise StoreError(str(self._fault) or "Storing the run was interrupted.")
+        with self._lock:
+            row, self.row = self.row, RowBuilder()
+        if row.records and not self._finished:
+            try:
+                self._backend.append(self.info.number, row.build())
+            except BaseException as error:
+                self._fault = error
+                raise
+
+    def _flush_soon(self) -> None:
+        def flush() -> None:
+            self._timer = None
+            # The run meets the fault at its next commit.
+            with suppress(StoreError):
+                self.flush()
+
+        with self._lock:
+            if self._timer is None and not self._finished:
+                timer = self._timer = threading.Timer(NOTE_DELAY, flush)
+                timer.daemon = True
+                timer.start()
+
+    def _whole(self, value: Any) -> tuple[Any, ...]:
+        return self.row.slot(SET, self._encode(capture(value)))
+
+    def _written(self, value: Any, old: Tracked | None) -> tuple[Any, ...]:
+        """A write that repeats the key's value with additions is stored as a patch on it."""
+        cls = type(value)
+        if old is None or cls is not type(old.shadow) or cls not in (list, dict, str):
+            return self._whole(value)
+        if not (SHORT_TEXT if cls is str else FEW_ITEMS) < len(old.shadow) <= len(value):
+            return self._whole(value)
+        operation, data = old.compare(value)[1] or (EDIT, [])
+        return self.row.slot(operation, self._encode(data))
+
+    def _hop(self, hop: Hop) -> tuple[Any, ...]:
+        if hop.kind == "send":
+            return (*hop[:6], self._whole(hop.payload))
+        return hop[:3] if hop.router is None and hop.label is None else hop[:6]
+
+    def _changes(
+        self,
+        path: str,
+        state: Mapping[str, Any],
+        written: Collection[str] | None,
+        read: Collection[str] | None,
+        grown: Collection[str],
+    ) -> dict[str, Any]:
+        tracked = self._states.setdefault(path, {})
+        changes: dict[str, Any] = {}
+        for key, value in state.items():
+            old = tracked.get(key)
+            assigned = written is None or key in written
+            if old is None:
+                shadow = capture(value)
+                tracked[key] = Tracked(value, shadow)
+                patch: tuple[str, Any] | None = (SET, shadow)
+            elif key in grown and type(old.shadow) is list:
+                patch = old.grown(value)
+            elif assigned or read is None or key in read:
+                patch = old.advance(value, assigned)
+            else:
+                continue
+            if patch:
+                text = self._encode(patch[1])
+                changes[key] = self.row.slot(patch[0], text)
+                if "$" in text and UNSTORED in text:
+                    self._warn(key, text)
+        if len(tracked) > len(state):
+            for key in tracked.keys() - state.keys():
+                del tracked[key]
+                changes[key] = None
+        return changes
+
+    def _warn(self, key: str, text: str) -> None:
+        import logging
+
+        if key not in self._warned:
+            self._warned.add(key)
+            logging.getLogger("edgewise").warning(
+                'The key "%s" holds a %s, which cannot be stored. The run goes on, but cannot be'
+                " resumed while it holds that.",
+                key,
+                text.partition(UNSTORED)[2].partition('"')[0],
+            )
