@@ -166,6 +166,7 @@ class KeyCode:
 
     `reducer` is the expression inside `Annotated`, `reducer_name` the dotted name of a library's
     reducer (`operator.add`), `reducer_function` the definition of one of the project's.
+    `opaque` means that the type is an alias from elsewhere, which might carry a reducer.
     """
 
     site: Site | None
@@ -174,6 +175,7 @@ class KeyCode:
     reducer: Site | None = None
     reducer_name: str | None = None
     reducer_function: Site | None = None
+    opaque: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -192,7 +194,8 @@ class Code:
 
     `calls` holds every method call on the builder in the order made, `compile` included. `edges`
     gives the calls that add each fixed or join edge. `channels` holds the keys of all the graph's
-    schemas, or is None if some are not known. `whole` means that nothing else can add wiring.
+    schemas, or is None if some are not known. `whole` means that nothing else can add wiring,
+    `pauses_anywhere` that the interrupt lists are "*" or not known.
     """
 
     creation: Call
@@ -205,6 +208,7 @@ class Code:
     mentions: list[Mention] = field(default_factory=list)
     channels: frozenset[str] | None = None
     whole: bool = True
+    pauses_anywhere: bool = False
 
 
 @dataclass(frozen=True, slots=True)

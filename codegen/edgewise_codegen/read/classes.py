@@ -1,0 +1,114 @@
+"""Attributes of modules, classes and their instances."""
+
+import ast
+from dataclasses import replace
+
+from edgewise_codegen.read.frames import World
+from edgewise_codegen.read.imports import external, module_attribute
+from edgewise_codegen.read.values import (
+    UNKNOWN,
+    Class,
+    Compiled,
+    Const,
+    External,
+    Function,
+    Instance,
+    Made,
+    Namespace,
+    Super,
+    Value,
+    force,
+)
+
+
+def lineage(of: Class) -> tuple[list[Class], list[str]]:
+    """A class and its ancestors in the project, nearest first, and the names of the other ones."""
+    classes = [of]
+    foreign: list[str] = []
+    for current in classes:
+        for base in map(force, current.bases):
+            match base:
+                case Class() if base not in classes:
+                    classes.append(base)
+                case Class():
+                    pass
+                case External(name) | Made(name):
+                    foreign.append(name)
+                case _:
+                    foreign.append("?")
+    return classes, foreign
+
+
+def fields(of: Class) -> dict[str, tuple[Class, ast.AnnAssign]]:
+    """The annotated names of a class, inherited ones first."""
+    return {
+        statement.target.id: (owner, statement)
+        for owner in reversed(lineage(of)[0])
+        for statement in owner.node.body
+        if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
+    }
+
+
+def is_dataclass(of: Class) -> bool:
+    return any("dataclass" in ast.unparse(decorator) for decorator in of.node.decorator_list)
+
+
+def enum_members(of: Class) -> dict[str, Value] | None:
+    foreign = lineage(of)[1]
+    if not any(name.startswith("enum.") for name in foreign):
+        return None
+    found: dict[str, Value] = {}
+    for name, value in of.frame.names.items():
+        match force(value):
+            case Const() as constant:
+                found[name] = replace(constant, member=name)
+            case Made("enum.auto"):
+                automatic = name.lower() if "enum.StrEnum" in foreign else len(found) + 1
+                found[name] = Const(automatic, member=name)
+            case Function():
+                pass
+            case _:
+                found[name] = UNKNOWN
+    return found
+
+
+def attribute(world: World, value: Value, name: str) -> Value:
+    """`value.name` for one worked-out value. A property comes back as its bound function."""
+    match value:
+        case External():
+            return external(f"{value.name}.{name}")
+        case Namespace():
+            return module_attribute(world, value, name)
+        case Instance():
+            if name in value.attributes:
+                return value.attributes[name]
+            found = _inherited(lineage(value.of)[0], name, value)
+            unset = not value.defaults and type(found) is not Function and name in fields(value.of)
+            return UNKNOWN if unset and _takes_fields(value.of) else found
+        case Class() | Function() if name == "__name__":
+            return Const(value.node.name if isinstance(value, Class) else value.name)
+        case Class():
+            return (enum_members(value) or {}).get(name) or _inherited(
+                lineage(value)[0], name, value
+            )
+        case Super():
+            return _inherited(lineage(value.after)[0][1:], name, value.instance)
+        case Const(member=str(member)) if name in ("name", "value"):
+            return Const(member) if name == "name" else Const(value.value, value.literal)
+        case Compiled() if name == "builder":
+            return value.builder
+        case _:
+            return UNKNOWN
+
+
+def _takes_fields(of: Class) -> bool:
+    return is_dataclass(of) or any(not name.startswith("abc.") for name in lineage(of)[1])
+
+
+def _inherited(classes: list[Class], name: str, through: Value) -> Value:
+    found = next((c.frame.names[name] for c in classes if name in c.frame.names), UNKNOWN)
+    if type(found) is not Function or found.binding == "staticmethod":
+        return found
+    if found.binding == "classmethod":
+        return replace(found, args=(through.of if type(through) is Instance else through,))
+    return replace(found, args=(through,)) if type(through) is Instance else found

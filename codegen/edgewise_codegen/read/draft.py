@@ -1,0 +1,130 @@
+"""A graph being put together from the calls made on its builder."""
+
+import ast
+from dataclasses import dataclass, field
+
+from edgewise.graph.topology import Edge, Node, Router
+from edgewise_codegen.model import (
+    Call,
+    Code,
+    Graph,
+    Mention,
+    Part,
+    Place,
+    Role,
+    Site,
+    Unresolved,
+)
+from edgewise_codegen.read.behaviour import Jump
+from edgewise_codegen.read.frames import World
+from edgewise_codegen.read.library import PARAMETERS
+from edgewise_codegen.read.values import Const, Value, Wire, options
+
+_OLD_NAMES = {"condition": "path", "conditional_edge_mapping": "path_map", "start_key": "source"}
+
+
+@dataclass(slots=True)
+class Step:
+    """One builder call with its values by parameter name. `doubt` says why it may not happen."""
+
+    call: Call
+    values: dict[str, Value]
+    doubt: str | None
+
+
+def step_of(wire: Wire, shared: str | None) -> Step:
+    given, site = wire.arguments, wire.arguments.site
+    assert isinstance(site.node, ast.Call)
+    names = PARAMETERS[wire.method]
+    values = dict(zip(names, given.args, strict=False))
+    written: dict[str, ast.expr] = {}
+    for name, argument in zip(names, site.node.args, strict=False):
+        if type(argument) is ast.Starred:
+            break
+        written[name] = argument
+    if site.node.keywords:
+        renamed = _OLD_NAMES if "path" in names else {}
+        values.update({renamed.get(name, name): value for name, value in given.keywords.items()})
+        written.update({renamed.get(k.arg, k.arg): k.value for k in site.node.keywords if k.arg})
+    doubt = _doubt(wire.guard.site) if wire.guard else None
+    return Step(Call(site, wire.method, written, shared), values, doubt)
+
+
+def _doubt(site: Site) -> str:
+    match site.node:
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
+            return f"This is added only if {name}() is called, which this module does not do."
+        case ast.If(test) | ast.IfExp(test):
+            return f"This depends on `{excerpt(test)}`, which only a run can tell."
+        case ast.For(iter=items) | ast.AsyncFor(iter=items):
+            return f"This is added in a loop over `{excerpt(items)}`, which only a run can tell."
+        case node:
+            return f"This depends on which way a run goes at line {node.lineno}."
+
+
+def excerpt(node: ast.expr) -> str:
+    text = ast.unparse(node)
+    return text if len(text) <= 60 else f"{text[:59]}…"
+
+
+@dataclass(slots=True)
+class Draft:
+    """`upward` holds the jumps that this graph's nodes make in the graph that encloses it."""
+
+    world: World
+    code: Code
+    nodes: dict[str, Node] = field(default_factory=dict)
+    edges: dict[Edge, None] = field(default_factory=dict)
+    wiring: dict[Part, Place] = field(default_factory=dict)
+    definitions: dict[Part, Place] = field(default_factory=dict)
+    locked: dict[Part, str] = field(default_factory=dict)
+    uncertain: set[Part] = field(default_factory=set)
+    subgraphs: dict[str, Graph] = field(default_factory=dict)
+    unresolved: dict[Unresolved, None] = field(default_factory=dict)
+    upward: list[Jump] = field(default_factory=list)
+    inputs: set[Value] = field(default_factory=set)
+
+    def add(self, part: Part, step: Step, place: Place | None = None) -> None:
+        """Note where a part is written and whether it is locked. One sure call makes it sure."""
+        known = part in self.wiring
+        if not known:
+            self.wiring[part] = place or step.call.site.place
+            if type(part) is Edge:
+                self.edges[part] = None
+        if step.doubt:
+            self.report(step.call.site.place, step.doubt)
+            if not known:
+                self.uncertain.add(part)
+        elif known:
+            self.uncertain.discard(part)
+        if reason := step.doubt or step.call.shared:
+            self.locked.setdefault(part, reason)
+
+    def report(self, place: Place, reason: str, node: str | None = None) -> None:
+        self.unresolved[Unresolved(place, reason, node)] = None
+
+    def unknown(self, step: Step, parameter: str, what: str, node: str | None = None) -> None:
+        written = step.call.arguments.get(parameter)
+        subject = f"{what}, `{excerpt(written)}`," if written else what
+        self.report(step.call.site.place, f"{subject} is known only when the module runs.", node)
+
+    def names(self, value: Value | None) -> list[Const] | None:
+        """The strings that a value might be; None if it might be anything else."""
+        if type(value) is Const:
+            return [value] if isinstance(value.value, str) else None
+        choices = options(value) if value else []
+        found = [c for c in choices if type(c) is Const and isinstance(c.value, str)]
+        return found if found and len(found) == len(choices) else None
+
+    def mention(
+        self,
+        role: Role,
+        name: Const,
+        step: Step,
+        node: str | None,
+        label: str | None = None,
+        owner: str | Router | None = None,
+    ) -> Site:
+        use = name.use or name.literal or step.call.site
+        self.code.mentions.append(Mention(role, node, label, use, name.literal, owner))
+        return use

@@ -1,0 +1,94 @@
+"""Explores the functions and methods that build a graph but that the module never calls."""
+
+import ast
+from functools import partial
+
+from edgewise_codegen.read import containers
+from edgewise_codegen.read.calls import enter, instantiate
+from edgewise_codegen.read.classes import attribute
+from edgewise_codegen.read.frames import Frame, World
+from edgewise_codegen.read.values import (
+    UNKNOWN,
+    Arguments,
+    Class,
+    Const,
+    Function,
+    Guard,
+    Guards,
+    Instance,
+    Value,
+    one_of,
+)
+
+
+def explore_factories(world: World, module: Frame) -> dict[str, set[str]]:
+    """Enter each with unknown arguments, callers first. Gives the callers of each by name."""
+    callers: dict[str, set[str]] = {}
+    instances: dict[Class, tuple[Guards, Value]] = {}
+    seen = 0
+    while seen < len(world.functions):
+        batch, seen = world.functions[seen:], len(world.functions)
+        for function in _builders_first(module, batch, callers):
+            if function.node not in world.entered:
+                _explore(world, function, instances)
+    return callers
+
+
+def _builders_first(
+    module: Frame, functions: list[Function], callers: dict[str, set[str]]
+) -> list[Function]:
+    outline = module.outline
+    wiring = {function for function in functions if outline.wires(function.node)}
+    if not wiring:
+        return []
+    names = {function.name for function in wiring}
+    for function in functions:
+        assert not isinstance(function.node, ast.Lambda)
+        called = (outline.called(function.node) & names) - {function.name}
+        for name in called:
+            callers.setdefault(name, set()).add(function.name)
+        # One that calls several is what puts their parts together.
+        if len(called) > 1:
+            wiring.add(function)
+    chosen = [function for function in functions if function in wiring]
+    chosen_names = {function.name for function in chosen}
+    return sorted(
+        chosen, key=lambda function: any(n in chosen_names for n in callers.get(function.name, ()))
+    )
+
+
+def _explore(
+    world: World, function: Function, instances: dict[Class, tuple[Guards, Value]]
+) -> None:
+    call = Arguments([], {}, function.site, open=True)
+    guards: Guards = (Guard(function.site),)
+    owner = function.owner
+    if owner and function.binding != "staticmethod":
+        if owner not in instances:
+            made = world.within(guards, (), False, partial(instantiate, world, owner, call))
+            instances[owner] = guards, made
+            _forget_changeable(world, made)
+        guards, instance = instances[owner]
+        if function.node in world.entered:
+            return
+        call.args.append(owner if function.binding == "classmethod" else instance)
+    world.within(guards, (), False, partial(enter, world, function, call))
+
+
+def _forget_changeable(world: World, instance: Value) -> None:
+    """Any other method may be called between the constructor and the one that wires."""
+    if type(instance) is not Instance:
+        return
+    frame = instance.of.frame
+    for method in instance.of.node.body:
+        if (
+            isinstance(method, ast.FunctionDef | ast.AsyncFunctionDef)
+            and method not in world.entered
+        ):
+            for changed in frame.outline.changed(method):
+                name = changed.removeprefix("self.")
+                if name != changed:
+                    value = attribute(world, instance, name)
+                    containers.blur(value)
+                    if type(value) is Const:
+                        instance.attributes[name] = one_of((value, UNKNOWN))

@@ -1,0 +1,134 @@
+"""The state of one reading: variables, the branches being explored, and the work left."""
+
+import ast
+from collections.abc import Callable
+from pathlib import Path
+
+from edgewise_codegen.model import FunctionNode, Site, Source
+from edgewise_codegen.read.outline import Outline
+from edgewise_codegen.read.sources import Files
+from edgewise_codegen.read.values import (
+    Builder,
+    Class,
+    External,
+    Function,
+    Guard,
+    Guards,
+    Lazy,
+    Value,
+    one_of,
+)
+
+FUEL = 200_000
+"""Loop turns, calls and copied items in one reading. Past it, loops and calls are unknown."""
+
+Names = dict[str, Value]
+
+
+class World:
+    """`in_body` is set while a node's or router's function is explored, rather than wiring."""
+
+    def __init__(self, files: Files, root: Source, run_module: Callable[["Frame"], object]) -> None:
+        self.files = files
+        self.root = root
+        self.run_module = run_module
+        self.modules: dict[Path, Frame | None] = {}
+        self.builders: list[Builder] = []
+        self.functions: list[Function] = []
+        self.entered: set[FunctionNode] = set()
+        self.guards: Guards = ()
+        self.stack: tuple[Function, ...] = ()
+        self.loop: ast.AST | None = None
+        self.in_body = False
+        self.may_stop = False
+        self.asks = False
+        self.fuel = FUEL
+
+    def doubt(self, guards: Guards) -> Guard | None:
+        """The branch, if any, that makes the present code uncertain for a value made earlier."""
+        for index, guard in enumerate(self.guards):
+            if index >= len(guards) or guards[index] is not guard:
+                return guard
+        return None
+
+    def spend(self, amount: int = 1) -> bool:
+        self.fuel -= amount
+        return self.fuel > 0
+
+    def within(
+        self, guards: Guards, stack: tuple[Function, ...], in_body: bool, work: Callable[[], Value]
+    ) -> Value:
+        before = self.guards, self.stack, self.in_body
+        self.guards, self.stack, self.in_body = guards, stack, in_body
+        try:
+            return work()
+        finally:
+            self.guards, self.stack, self.in_body = before
+
+    def later(self, work: Callable[[], Value]) -> Lazy:
+        """Put work off, to be done as if from here."""
+        guards, stack, in_body = self.guards, self.stack, self.in_body
+        return Lazy(lambda: self.within(guards, stack, in_body, work))
+
+
+class Frame:
+    """The variables of a module, a class body, or one call of a function."""
+
+    __slots__ = (
+        "arguments",
+        "broken",
+        "continued",
+        "defining",
+        "function",
+        "names",
+        "outer",
+        "outline",
+        "parent",
+        "returns",
+        "scope",
+        "source",
+        "statement",
+        "world",
+    )
+
+    def __init__(self, world: World, source: Source, parent: "Frame | None" = None) -> None:
+        self.world = world
+        self.source = source
+        self.parent = parent
+        self.outline: Outline = parent.outline if parent else Outline(source)
+        self.scope: FunctionNode | None = parent.scope if parent else None
+        self.statement: ast.stmt = parent.statement if parent else ast.Pass(lineno=1, end_lineno=1)
+        self.function: Function | None = None
+        self.defining: Class | None = None
+        self.names: Names = {}
+        self.arguments: Names = {}
+        self.outer: tuple[str, ...] = ()
+        self.returns: list[Value] = []
+        self.broken: list[Names] = []
+        self.continued: list[Names] = []
+
+    def site(self, node: ast.expr | ast.stmt) -> Site:
+        return Site(self.source, node, self.statement, self.scope)
+
+    def inner(self) -> "Frame":
+        return Frame(self.world, self.source, self)
+
+    def holder(self, name: str) -> "Frame | None":
+        frame: Frame | None = self
+        while frame is not None and name not in frame.names:
+            frame = frame.parent
+        return frame
+
+    def lookup(self, name: str) -> Value:
+        frame = self.holder(name)
+        return frame.names[name] if frame else External(f"builtins.{name}")
+
+    def merge(self, outcomes: list[Names]) -> None:
+        """Go on with whatever each variable might be after any of several paths."""
+        merged = outcomes[0]
+        for names in outcomes[1:]:
+            for name, value in names.items():
+                other = merged.setdefault(name, value)
+                if other is not value:
+                    merged[name] = one_of((other, value))
+        self.names = merged

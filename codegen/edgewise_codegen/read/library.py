@@ -1,0 +1,129 @@
+"""What calling a built-in or a library gives, for the few calls that wiring relies on."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+from edgewise_codegen.read import containers
+from edgewise_codegen.read.containers import constant, iterate, plain
+from edgewise_codegen.read.frames import Frame, World
+from edgewise_codegen.read.imports import engine_name
+from edgewise_codegen.read.values import (
+    MAX_ITEMS,
+    UNKNOWN,
+    Arguments,
+    Builder,
+    Compiled,
+    Const,
+    Function,
+    Items,
+    Made,
+    Super,
+    Table,
+    Value,
+    Wire,
+    force,
+)
+
+BUILDER_METHODS = {
+    "add_node": ("node", "action"),
+    "add_edge": ("start_key", "end_key"),
+    "add_conditional_edges": ("source", "path", "path_map"),
+    "add_sequence": ("nodes",),
+    "set_entry_point": ("key",),
+    "set_finish_point": ("key",),
+    "set_conditional_entry_point": ("path", "path_map"),
+    "set_node_defaults": (),
+    "compile": ("checkpointer",),
+}
+PARAMETERS = {"StateGraph": ("state_schema", "context_schema"), **BUILDER_METHODS}
+GRAPH_CLASSES = ("StateGraph", "MessageGraph", "Graph")
+
+
+def call_builder(world: World, builder: Builder, method: str, call: Arguments) -> Value:
+    if method not in BUILDER_METHODS:
+        return builder if method == "validate" else UNKNOWN
+    looped = world.loop is not None and world.loop is not builder.loop
+    builder.wires.append(Wire(method, call, world.doubt(builder.guards), looped))
+    return Compiled(builder) if method == "compile" else builder
+
+
+def call_external(frame: Frame, name: str, call: Arguments) -> Value:
+    world = frame.world
+    last = engine_name(name.removesuffix("[]"))
+    if last in GRAPH_CLASSES:
+        builder = Builder(
+            Wire("StateGraph", call),
+            "edgewise" if name.startswith("edgewise") else "langgraph",
+            world.guards,
+            world.loop,
+            world.stack,
+        )
+        world.builders.append(builder)
+        return builder
+    if last == "interrupt" or name in ("sys.exit", "os._exit", "builtins.exit", "builtins.quit"):
+        world.may_stop = True
+        world.asks |= last == "interrupt"
+        return UNKNOWN
+    if name.startswith("builtins.") or name == "itertools.pairwise":
+        return UNKNOWN if call.open else _builtin(frame, name.partition(".")[2], call)
+    match name, call.args:
+        case "typing.cast", [_, value]:
+            return value
+        case "functools.partial", [first, *rest] if type(function := force(first)) is Function:
+            keywords = {**(function.keywords or {}), **call.keywords}
+            return replace(function, args=(*function.args, *rest), keywords=keywords)
+    keywords = {**call.keywords, "**": UNKNOWN} if call.open else call.keywords
+    return Made(name, call.args, keywords, call.site)
+
+
+def _builtin(frame: Frame, name: str, call: Arguments) -> Value:
+    world = frame.world
+    match name, call.args:
+        case "dict", _:
+            return containers.fill(world, Table({}, world.guards), call)
+        case (("list" | "tuple" | "set" | "frozenset"), []):
+            return Items([], world.guards)
+        case "super", _ if frame.function and frame.function.owner and frame.arguments:
+            return Super(frame.function.owner, next(iter(frame.arguments.values())))
+        case "str", [value] if type(known := force(value)) is Const:
+            return known if isinstance(known.value, str) else constant(lambda: str(known.value))
+        case "range", _ if not world.in_body and (bounds := plain(call.args)) is not None:
+            numbers = constant(lambda: list(range(*bounds)[: MAX_ITEMS + 1]))
+            return numbers if world.spend(len(iterate(world, numbers)[0])) else UNKNOWN
+        case "zip", _:
+            columns = [iterate(world, value) for value in call.args]
+            if all(exact for _, exact in columns):
+                rows = zip(*(found for found, _ in columns), strict=False)
+                return Items([Items(list(row), ()) for row in rows], world.guards)
+        case _, [value, *_] if name in _OVER_ITEMS:
+            return _over_items(world, name, *iterate(world, value), call)
+    return UNKNOWN
+
+
+_OVER_ITEMS = frozenset(
+    ("list", "tuple", "set", "frozenset", "sorted", "reversed", "len", "enumerate", "pairwise")
+)
+
+
+def _over_items(world: World, name: str, found: list[Value], exact: bool, call: Arguments) -> Value:
+    match name:
+        case "len":
+            return Const(len(found)) if exact else UNKNOWN
+        case "reversed":
+            found.reverse()
+        case "sorted":
+            keys = None if call.keywords else plain(found)
+            if keys is None or not all(isinstance(key, str) for key in keys):
+                exact = False
+            else:
+                found = [found[index] for index in sorted(range(len(keys)), key=keys.__getitem__)]
+        case "enumerate":
+            start = force([*call.args[1:], *call.keywords.values(), Const(0)][0])
+            first = start.value if exact and type(start) is Const else None
+            found = [
+                Items([Const(first + index) if isinstance(first, int) else UNKNOWN, value], ())
+                for index, value in enumerate(found)
+            ]
+        case "pairwise":
+            found = [Items(list(pair), ()) for pair in pairwise(found)] if exact else [UNKNOWN]
+    return Items(found, world.guards, exact)

@@ -1,0 +1,75 @@
+"""Quick questions about a file, answered from its text so that no tree is walked twice."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from edgewise_codegen.model import Source
+
+CREATES = re.compile(r"StateGraph|MessageGraph|langgraph\.graph\b")
+_WIRING = (
+    r"\b(?:StateGraph|MessageGraph|Graph{aliases})\s*[(\[]|(?<!\bre)\.compile\s*\("
+    r"|\.(?:add_node|add_edge|add_conditional_edges|add_sequence|set_\w+_point)\b"
+)
+_ALIAS = re.compile(r"StateGraph\s+as\s+(\w+)")
+_CHANGE = re.compile(
+    r"(?<![\w.])((?:self\.)?\w+)"
+    r"(?:\[[^\]\n]{0,200}\]\s*=(?!=)|\.(?:append|extend|insert|add|update|setdefault|pop|remove)\()"
+    r"|\b(self\.\w+)\s*(?::[^=\n]{1,200})?[+|]?=(?!=)"
+)
+_GLOBAL = re.compile(r"\bglobal[ \t]+([\w, ]+)")
+_CALLED = re.compile(r"\b(\w+)\(")
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+class Outline:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+
+    def text(self, node: ast.stmt | ast.expr) -> str:
+        """The whole lines that a piece of syntax is on."""
+        return "\n".join(self._lines[node.lineno - 1 : node.end_lineno])
+
+    def wires(self, node: ast.stmt | ast.expr) -> bool:
+        """Whether the code itself seems to create, wire or compile a graph."""
+        return self._wiring.search(self.text(node)) is not None
+
+    def called(self, node: ast.stmt) -> set[str]:
+        return set(_CALLED.findall(self.text(node)))
+
+    def changed(self, node: ast.stmt) -> set[str]:
+        """The names (`x` or `self.x`) whose values the code seems to change."""
+        text = self.text(node)
+        names = {mutated or assigned for mutated, assigned in _CHANGE.findall(text)}
+        return names.union(*(re.findall(r"\w+", line) for line in _GLOBAL.findall(text)))
+
+    def volatile(self, name: str) -> bool:
+        """Whether a function may change this variable of the module."""
+        return self._source.text.count(name) > 1 and name in self._volatile
+
+    @cached_property
+    def declares_globals(self) -> bool:
+        return "global " in self._source.text
+
+    @cached_property
+    def _volatile(self) -> set[str]:
+        return set().union(*map(self.changed, _definitions(self._source.tree.body)))
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self._source.text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+    @cached_property
+    def _wiring(self) -> re.Pattern[str]:
+        aliases = "".join(f"|{alias}" for alias in _ALIAS.findall(self._source.text))
+        return re.compile(_WIRING.format(aliases=aliases))
+
+
+def _definitions(block: list[ast.stmt]) -> Iterator[Definition]:
+    for statement in block:
+        if isinstance(statement, Definition):
+            yield statement
+        elif isinstance(statement, ast.ClassDef | ast.If | ast.Try | ast.With):
+            yield from _definitions(statement.body)

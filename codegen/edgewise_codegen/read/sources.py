@@ -1,0 +1,108 @@
+"""Files as syntax trees: the limits, the cache, and where an import leads."""
+
+import ast
+import sys
+import warnings
+from collections.abc import Mapping
+from importlib.util import decode_source
+from pathlib import Path
+
+from edgewise.project import project_root
+from edgewise_codegen.model import ReadError, Source
+
+MAX_BYTES = 5_000_000
+TOO_BIG = f"The file is over the limit of {MAX_BYTES // 1_000_000} MB. Split it into modules."
+TOO_DEEP = "The code is nested too deeply to read. Split the longest expression or block."
+
+# A project's own folder may share one of these names without being what the import means.
+LIBRARIES = sys.stdlib_module_names | {
+    "edgewise",
+    "langchain",
+    "langchain_core",
+    "langgraph",
+    "pydantic",
+    "typing_extensions",
+}
+
+
+def is_library(module: str) -> bool:
+    return module.partition(".")[0] in LIBRARIES
+
+
+def read_text(path: Path) -> str:
+    """A module's text, decoded as Python would."""
+    try:
+        if path.exists() and not path.is_file():
+            raise ReadError(path, "This is not a file. Name a Python module.")
+        if path.stat().st_size > MAX_BYTES:
+            raise ReadError(path, TOO_BIG)
+        return decode_source(path.read_bytes())
+    except OSError as error:
+        raise ReadError(path, f"The file cannot be read: {error.strerror}.") from error
+    except (SyntaxError, UnicodeError, LookupError) as error:
+        raise ReadError(path, "The file is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def parse(path: Path, text: str) -> Source:
+    if len(text) > MAX_BYTES:
+        raise ReadError(path, TOO_BIG)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return Source(path, text, ast.parse(text))
+    except SyntaxError as error:
+        line = error.lineno or text.count("\n", 0, max(text.find("\0"), 0)) + 1
+        raise ReadError(path, f"Syntax error: {error.msg}.", line, error.offset or 1) from error
+    except ValueError as error:
+        raise ReadError(path, f"This is not Python source: {error}.") from error
+    except (RecursionError, MemoryError) as error:
+        raise ReadError(path, TOO_DEEP) from error
+
+
+class Files:
+    """The project as one reading sees it: unsaved texts laid over the disk."""
+
+    def __init__(self, texts: Mapping[Path, str], parsed: dict[Path, Source]) -> None:
+        self._texts = {path.resolve(): text.removeprefix("\ufeff") for path, text in texts.items()}
+        self._parsed = parsed
+        self._roots: dict[Path, list[Path]] = {}
+        self.opened: dict[Path, Source] = {}
+
+    def source(self, path: Path) -> Source:
+        text = self._texts[path] if path in self._texts else read_text(path)
+        source = self._parsed.get(path)
+        if source is None or source.text != text:
+            source = self._parsed[path] = parse(path, text)
+        self.opened[path] = source
+        return source
+
+    def locate(self, importer: Path, name: str, level: int) -> Path | None:
+        """The project's file or folder that an import names; None for anything else."""
+        parts = name.split(".") if name else []
+        if level:
+            roots = list(importer.parents)[level - 1 : level]
+        elif is_library(name):
+            return None
+        else:
+            roots = self._search_path(importer.parent)
+            roots = roots + [up.parent for up in importer.parents if up.name == parts[0]]
+        found = [path for root in roots if (path := self.module_at(root.joinpath(*parts)))]
+        found = [path for path in found if level or path != importer]
+        return min(found, key=lambda path: path.suffix != ".py", default=None)
+
+    def module_at(self, stem: Path) -> Path | None:
+        try:
+            for path in (stem / "__init__.py", stem.parent / f"{stem.name}.py"):
+                if path in self._texts or path.is_file():
+                    return path.resolve()
+            return stem if stem.is_dir() else None
+        except OSError:
+            return None
+
+    def _search_path(self, folder: Path) -> list[Path]:
+        """Where a script or an installed project would look, folders outside packages first."""
+        if folder not in self._roots:
+            top = project_root(folder)
+            folders = [up for up in (folder, *folder.parents) if up.is_relative_to(top)]
+            folders.sort(key=lambda up: (up / "__init__.py").exists())
+            self._roots[folder] = folders + [up / "src" for up in folders if (up / "src").is_dir()]
+        return self._roots[folder]
