@@ -1,0 +1,122 @@
+"""Turn the YAML of a `node.yaml` into plain values, and remember the line of each."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.reader import ReaderError
+
+from edgewise.nodes.faults import Fault, NodeFileError
+
+MAX_VALUES = 20_000
+MAX_DEPTH = 40
+
+Trail = tuple[str | int, ...]
+"""The keys and indexes that lead to a value."""
+
+_CORE = "tag:yaml.org,2002:"
+_TYPED = {f"{_CORE}{kind}" for kind in ("bool", "int", "float")}
+_NULL = f"{_CORE}null"
+_ALLOWED = {_NULL, *_TYPED, *(f"{_CORE}{k}" for k in ("str", "seq", "map", "timestamp", "value"))}
+_QUOTE_HINT = 'Put quotes round a text that starts with "{{" or "*", or that holds ": ".'
+
+
+@dataclass(slots=True)
+class Fields:
+    """Outside `output_schema` every scalar is the text as written, so version 1.10 stays "1.10".
+
+    A field left empty is absent. `lines` has the line of each key or item, `text_lines` the line
+    on which each scalar's text starts.
+    """
+
+    values: dict[str, Any] = field(default_factory=dict)
+    lines: dict[Trail, int] = field(default_factory=dict)
+    text_lines: dict[Trail, int] = field(default_factory=dict)
+
+    def line(self, trail: Trail) -> int:
+        """The line of a value, or of the nearest one around it that the file has."""
+        while trail and trail not in self.lines:
+            trail = trail[:-1]
+        return self.lines.get(trail, 1)
+
+
+def read_fields(path: Path, text: str) -> Fields:
+    yaml = YAML(typ="safe", pure=True)
+    fields = Fields()
+
+    def refuse(node: Node, message: str) -> NodeFileError:
+        return NodeFileError(path, [Fault(node.start_mark.line + 1, message)])
+
+    def convert(node: Node, trail: Trail) -> Any:
+        fields.lines.setdefault(trail, node.start_mark.line + 1)
+        if len(trail) > MAX_DEPTH or len(fields.lines) > MAX_VALUES:
+            raise refuse(node, f"The limits are {MAX_VALUES:,} values and {MAX_DEPTH} levels.")
+        check_tag(node)
+        if isinstance(node, MappingNode):
+            return convert_mapping(node, trail)
+        if isinstance(node, SequenceNode):
+            return [convert(item, (*trail, index)) for index, item in enumerate(node.value)]
+        assert isinstance(node, ScalarNode)
+        fields.text_lines[trail] = node.start_mark.line + (2 if node.style in ("|", ">") else 1)
+        if node.tag in _TYPED and trail[:1] == ("output_schema",):
+            try:
+                return yaml.constructor.construct_object(node)
+            except (ValueError, KeyError, IndexError):
+                raise refuse(node, f'"{node.value[:40]}" does not fit its tag.') from None
+        return None if node.tag == _NULL else node.value
+
+    def check_tag(node: Node) -> None:
+        if node.tag not in _ALLOWED:
+            tag = str(node.tag).replace(_CORE, "!!")
+            raise refuse(node, f"The tag {tag} is not allowed: node.yaml holds only plain data.")
+
+    def convert_mapping(node: MappingNode, trail: Trail) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        for key, value in node.value:
+            if not isinstance(key, ScalarNode):
+                raise refuse(key, f"This is not a field's name. {_QUOTE_HINT}")
+            if key.value in own:
+                raise refuse(key, f'"{key.value}" is given twice.')
+            if key.tag == f"{_CORE}merge":
+                parts = convert(value, (*trail, "<<", len(fields.lines)))
+                for part in parts if isinstance(parts, list) else [parts]:
+                    if not isinstance(part, dict):
+                        raise refuse(key, "Only fields can be merged with <<.")
+                    merged = part | merged
+                continue
+            check_tag(key)
+            fields.lines[*trail, key.value] = key.start_mark.line + 1
+            own[key.value] = convert(value, (*trail, key.value))
+        keep_null = trail[:1] == ("output_schema",)
+        return {k: v for k, v in (merged | own).items() if v is not None or keep_null}
+
+    try:
+        root = yaml.compose(text)
+    except YAMLError as error:
+        raise NodeFileError(path, [_syntax_fault(error, text)]) from None
+    except RecursionError:
+        raise NodeFileError(path, [Fault(1, f"The limit is {MAX_DEPTH} levels.")]) from None
+    values = convert(root, ()) if root else None
+    if not isinstance(values, dict):
+        raise NodeFileError(path, [Fault(1, 'Expected fields, such as "name:" and "prompt:".')])
+    fields.values = values
+    return fields
+
+
+def _syntax_fault(error: YAMLError, text: str) -> Fault:
+    if isinstance(error, ReaderError):
+        line = text.count("\n", 0, error.position) + 1
+        return Fault(line, f"The control character {text[error.position]!r} is not allowed.")
+    assert isinstance(error, MarkedYAMLError)
+    line = error.problem_mark.line + 1
+    written = "".join(text.split("\n")[line - 1 : line])
+    message = f"This is not valid YAML: {' '.join(filter(None, [error.context, error.problem]))}."
+    if "\t" in written:
+        message += " Use spaces in place of tabs."
+    elif "{{" in written or "*" in written or written.count(": ") > 1:
+        message += f" {_QUOTE_HINT}"
+    return Fault(line, message)
