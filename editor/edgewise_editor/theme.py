@@ -22,24 +22,11 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QWidget
 
-from edgewise_codegen.layout.colors import MONO, SANS, Colors, load_colors
+from edgewise_codegen.layout.colors import MONO, SANS, Colors, load_colors, role_look
 
 Mode = Literal["system", "light", "dark"]
 
 ASSETS = Path(str(files("edgewise_assets")))
-
-ROLES = {
-    "function": ("language-python", "accent"),
-    "router": ("source-branch", "purple"),
-    "prompt": ("creation-outline", "green"),
-    "person": ("account-check-outline", "amber"),
-    "map": ("layers-triple-outline", "accent"),
-    "tool": ("tools", "green"),
-    "http": ("web", "accent"),
-    "subgraph": ("group", "purple"),
-    "note": ("note-text-outline", "muted"),
-}
-"""The icon and the colour of each kind of thing that the palette offers."""
 
 PALETTE = {
     QPalette.ColorRole.Window: "panel",
@@ -198,7 +185,7 @@ def icon(name: str, token: str = "muted") -> QIcon:
 
 
 def role_icon(role: str) -> QIcon:
-    return icon(*ROLES.get(role, ROLES["function"]))
+    return icon(*role_look(role))
 
 
 def app_icon() -> QIcon:

@@ -1,0 +1,132 @@
+"""Put some nodes somewhere, and leave the others where they are."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import count
+from typing import Literal
+
+from edgewise.graph.topology import Edge
+from edgewise_codegen.layout.figures import CARD_HEIGHT, Figure
+from edgewise_codegen.layout.file import Note
+from edgewise_codegen.layout.geometry import Point, Rect, union
+from edgewise_codegen.layout.index import Index
+
+Side = Literal["left", "center", "right", "top", "middle", "bottom"]
+Direction = Literal["horizontal", "vertical"]
+Obstacles = Callable[[Rect], Iterable[Rect]]
+
+GRID = 4
+BREATHING_ROOM = 32
+ROW_GAP = 56
+
+
+def on_grid(point: Point) -> Point:
+    return round(point[0] / GRID) * GRID, round(point[1] / GRID) * GRID
+
+
+def free_spot(extent: Rect, wish: Point, obstacles: Obstacles) -> Point:
+    """The position near `wish` at which something of this `extent` has room round it."""
+    padded = extent.grown(BREATHING_ROOM)
+
+    def in_the_way(spot: Point) -> list[Rect]:
+        room = padded.moved(*spot)
+        return [rect for rect in obstacles(room) if rect.overlaps(room)]
+
+    def slide(dx: int, dy: int) -> Point:
+        x, y = wish
+        while blocking := in_the_way((x, y)):
+            block = union(blocking).grown(ROW_GAP - BREATHING_ROOM if dx else GRID)
+            if dx:
+                x = block.right - padded.left if dx > 0 else block.left - padded.right
+            else:
+                y = block.bottom - padded.top if dy > 0 else block.top - padded.bottom
+            x, y = on_grid((x, y))
+        return x, y
+
+    # Going up is against the flow, and going far down parts a node from its neighbours.
+    def detour(spot: Point) -> float:
+        dx, dy = spot[0] - wish[0], spot[1] - wish[1]
+        return abs(dx) + (2 * dy if dy > 0 else -5 * dy)
+
+    ways = ((1, 0), (-1, 0), (0, 1), (0, -1))
+    return min((slide(*way) for way in ways), key=detour)
+
+
+def place_missing(
+    figures: Mapping[str, Figure],
+    edges: Sequence[Edge],
+    known: Mapping[str, Point],
+    notes: Iterable[Note] = (),
+) -> dict[str, Point]:
+    """A position for every figure. One not in `known` goes to free space by its neighbours."""
+    positions = {name: known[name] for name in figures if name in known}
+    if len(positions) == len(figures):
+        return positions
+    taken: Index[int] = Index()
+    numbers = count()
+    for rect in [*(figures[n].extent(p) for n, p in positions.items()), *(n.rect for n in notes)]:
+        taken.add(next(numbers), rect)
+    everything = union(taken.rects.values())
+    sources, targets = defaultdict(list), defaultdict(list)
+    for edge in edges:
+        sources[edge.target].append(edge.source)
+        targets[edge.source].append(edge.target)
+    for name in [name for name in figures if name not in positions]:
+        extent = figures[name].extent()
+        if above := [figures[n].extent(positions[n]) for n in sources[name] if n in positions]:
+            lowest = max(above, key=lambda rect: rect.bottom)
+            wish = lowest.center[0], lowest.bottom + ROW_GAP - extent.top
+        elif below := [figures[n].extent(positions[n]) for n in targets[name] if n in positions]:
+            wish = below[0].center[0], below[0].top - ROW_GAP - extent.bottom
+        else:
+            wish = everything.right + ROW_GAP - extent.left, everything.top + 2 * CARD_HEIGHT
+        positions[name] = free_spot(extent, on_grid(wish), lambda area: taken.within(area).values())
+        taken.add(next(numbers), extent.moved(*positions[name]))
+    return positions
+
+
+def make_room(
+    positions: Mapping[str, Point], name: str, before: Rect, after: Rect
+) -> dict[str, Point]:
+    """Move the others out, or back in, as the node `name` changes its extent."""
+    x, y = positions[name]
+    wider, taller = round((after.width - before.width) / 2), round(after.height - before.height)
+    lowest_beside = y + before.bottom + CARD_HEIGHT / 2
+
+    def shifted(px: float, py: float) -> Point:
+        if py > lowest_beside:
+            return px, py + taller
+        if py > y - 2 * CARD_HEIGHT and abs(px - x) > before.width / 2:
+            return px + (wider if px > x else -wider), py
+        return px, py
+
+    return {other: shifted(*position) for other, position in positions.items()}
+
+
+def aligned(rects: Mapping[str, Rect], side: Side) -> dict[str, Point]:
+    """How far each must move for them all to line up."""
+    axis = 0 if side in ("left", "center", "right") else 1
+    share = {"left": 0, "top": 0, "right": 1, "bottom": 1}.get(side, 0.5)
+
+    def line(rect: Rect) -> float:
+        return rect[axis] + (rect[axis + 2] - rect[axis]) * share
+
+    goal = round(line(union(rects.values())))
+    return {name: _along(axis, goal - line(rect)) for name, rect in rects.items()}
+
+
+def distributed(rects: Mapping[str, Rect], direction: Direction) -> dict[str, Point]:
+    """How far each must move for the gaps between them to be equal."""
+    axis = 0 if direction == "horizontal" else 1
+    whole = union(rects.values())
+    filled = sum(rect[axis + 2] - rect[axis] for rect in rects.values())
+    gap = max((whole[axis + 2] - whole[axis] - filled) / (len(rects) - 1), BREATHING_ROOM)
+    moves, edge = {}, whole[axis]
+    for name, rect in sorted(rects.items(), key=lambda item: item[1].center[axis]):
+        moves[name] = _along(axis, round(edge - rect[axis]))
+        edge += rect[axis + 2] - rect[axis] + gap
+    return moves
+
+
+def _along(axis: int, distance: float) -> Point:
+    return (0, distance) if axis else (distance, 0)

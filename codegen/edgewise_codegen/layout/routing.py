@@ -1,0 +1,262 @@
+"""The cheapest right-angled path for one edge, round the boxes and clear of the other edges.
+
+The search is A* on a grid whose lines run beside the things near the edge. It is a generator that
+yields every so often, so that a window can spread a long search over several frames.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Generator, Hashable, Iterable
+from dataclasses import dataclass
+from heapq import heappop, heappush
+from itertools import pairwise
+from math import inf
+
+from edgewise_codegen.layout.figures import TRACK, Box
+from edgewise_codegen.layout.geometry import Point, Rect, simplified, union
+from edgewise_codegen.layout.index import Index
+from edgewise_codegen.layout.ports import STEPS, Fan, Port, leads_down, ports, sketch
+
+# Prices, in pixels of detour that each is worth.
+BEND = 40
+CROSSING = 90
+THROUGH_LABEL = 600
+SHARED_PORT = 700
+OVERLAP_PER_PIXEL = 14
+
+TOO_CLOSE = 8
+COMFORT = 2 * TRACK
+
+
+@dataclass(eq=False, slots=True)
+class Mark:
+    """A stretch of an edge that is already drawn, or its label."""
+
+    owner: Hashable
+    is_label: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    boxes: Index[Box]
+    marks: Index[Mark]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    source: Box
+    target: Box
+    fan_out: Fan
+    fan_in: Fan
+    label_width: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """How far to look, how wide to pass boxes, how greedy to be and when to give up."""
+
+    margin: float
+    clearance: float
+    greed: float
+    steps: int
+
+
+ATTEMPTS = (
+    Attempt(margin=130, clearance=TRACK, greed=1.0, steps=2_500),
+    Attempt(margin=260, clearance=TRACK, greed=1.6, steps=12_000),
+    Attempt(margin=400, clearance=TRACK, greed=8, steps=20_000),
+    Attempt(margin=1500, clearance=3, greed=30, steps=60_000),
+)
+
+Search = Generator[None, None, tuple[Point, ...] | None]
+
+
+def find_path(request: Request, around: Surroundings) -> Generator[None, None, tuple[Point, ...]]:
+    """The corners of the path. It crosses a box only where boxes shut one of its ends in."""
+    if path := _straight_down(request, around):
+        return path
+    for attempt in ATTEMPTS:
+        if path := (yield from _search(request, around, attempt)):
+            return path
+    return sketch(request.source.rect, request.target.rect)
+
+
+def _straight_down(request: Request, around: Surroundings) -> tuple[Point, ...] | None:
+    source, target = request.source.rect, request.target.rect
+    x = source.center[0]
+    if x != target.center[0] or target.top <= source.bottom:
+        return None
+    lane = Rect(x - TOO_CLOSE, source.bottom + 0.5, x + TOO_CLOSE, target.top - 0.5)
+    if around.boxes.within(lane) or around.marks.within(lane):
+        return None
+    return (x, source.bottom), (x, target.top)
+
+
+class _Grid:
+    """Lines to travel on. The price of each step along a line is worked out on first use."""
+
+    def __init__(
+        self, lines: tuple[set[float], set[float]], around: Surroundings, clear: float, room: float
+    ) -> None:
+        self.lines = sorted(lines[0]), sorted(lines[1])
+        self.prices: tuple[dict[int, list[float]], ...] = {}, {}
+        self._lengths = [[b - a for a, b in pairwise(line)] for line in self.lines]
+        self._around, self._clear, self._room = around, clear, room
+
+    def cell(self, point: Point) -> tuple[int, int]:
+        return bisect_left(self.lines[0], point[0]), bisect_left(self.lines[1], point[1])
+
+    def price(self, axis: int, index: int) -> list[float]:
+        """Axis 0 is the horizontal line `index`, and axis 1 the vertical one."""
+        stops, lengths, level = self.lines[axis], self._lengths[axis], self.lines[1 - axis][index]
+        # The last price stops a walk off either end, as index -1 finds it too.
+        prices = self.prices[axis][index] = [*lengths, inf]
+        comfort = self._room if axis else COMFORT
+        squeeze = 2.0 if comfort > COMFORT else 0.3
+
+        def charge(start: float, end: float, per_pixel: float, flat: float = 0) -> None:
+            first = max(bisect_right(stops, start) - 1, 0)
+            steps = range(first, min(bisect_left(stops, end), len(lengths)))
+            for step in steps:
+                prices[step] += per_pixel * lengths[step] + flat / len(steps)
+
+        def band(half: float) -> Rect:
+            if axis:
+                return Rect(level - half, stops[0], level + half, stops[-1])
+            return Rect(stops[0], level - half, stops[-1], level + half)
+
+        for rect in self._around.boxes.within(band(comfort - 1)).values():
+            if rect[1 - axis] - self._clear < level < rect[3 - axis] + self._clear:
+                charge(rect[axis] - self._clear, rect[axis + 2] + self._clear, inf)
+            else:
+                charge(rect[axis] - self._clear, rect[axis + 2] + self._clear, squeeze)
+        for mark, rect in self._around.marks.within(band(TOO_CLOSE)).items():
+            start, end = rect[axis], rect[axis + 2]
+            if not mark.is_label:
+                if start == end:
+                    charge(start - 0.1, start, 0, CROSSING)
+                else:
+                    charge(start - 4, end + 4, OVERLAP_PER_PIXEL)
+            elif rect[1 - axis] - 3 < level < rect[3 - axis] + 3:
+                charge(start, end, 0, THROUGH_LABEL)
+        return prices
+
+
+def _open_ports(box: Box, found: list[Port], around: Surroundings, clear: float) -> list[Port]:
+    """The ports that no other box blocks, priced from the middle of `box`."""
+    near = box.rect.grown(clear)
+    others = [r.grown(clear) for b, r in around.boxes.within(near.grown(clear)).items() if b != box]
+    taken = [rect.grown(TOO_CLOSE) for rect in around.marks.within(box.rect.grown(2)).values()]
+    x, y = box.rect.center
+    result = []
+    for port in found:
+        end = port.outside(clear)
+        if others and any(Rect.between(end, end).overlaps(rect) for rect in others):
+            continue
+        cost = port.cost + abs(end[0] - x) + abs(end[1] - y)
+        if taken and any(rect.contains(port.point) for rect in taken):
+            cost += SHARED_PORT
+        result.append(Port(port.point, port.side, cost))
+    return result
+
+
+def _turning_level(request: Request) -> float:
+    """The height at which to go sideways, so that the edges of a fan nest without crossing."""
+    top, bottom = request.source.rect.bottom, request.target.rect.top
+    if request.fan_out.offset or request.label_width:
+        return min(top + COMFORT + TRACK * request.fan_out.beyond, bottom - TRACK)
+    if request.fan_in.offset:
+        return max(bottom - COMFORT - TRACK * request.fan_in.beyond, top + TRACK)
+    return (top + bottom) // 2
+
+
+def _lines_near(
+    area: Rect, around: Surroundings, clear: float, room: float
+) -> Generator[None, None, tuple[set[float], set[float]]]:
+    xs, ys = {area.left, area.right}, {area.top, area.bottom}
+    for count, (left, top, right, bottom) in enumerate(around.boxes.within(area).values(), 1):
+        xs.update((left - clear, right + clear, left - room, right + room))
+        ys.update((top - clear, bottom + clear, top - COMFORT, bottom + COMFORT))
+        if count % 256 == 0:
+            yield
+    for count, (mark, rect) in enumerate(around.marks.within(area).items(), 1):
+        left, top, right, bottom = rect
+        gap = 6 if mark.is_label else TRACK
+        if top != bottom:
+            xs.update((left - gap, right + gap))
+        if left != right:
+            ys.update((top - gap, bottom + gap))
+        if count % 256 == 0:
+            yield
+    return xs, ys
+
+
+def _search(request: Request, around: Surroundings, attempt: Attempt) -> Search:
+    source, target, clear = request.source, request.target, attempt.clearance
+    exits = _open_ports(source, ports(source, target, request.fan_out, leaving=True), around, clear)
+    entries = _open_ports(
+        target, ports(target, source, request.fan_in, leaving=False), around, clear
+    )
+    if not exits or not entries:
+        return None
+    forward = leads_down(source.rect, target.rect)
+    room = COMFORT if forward else max(COMFORT, request.label_width // 2 + TRACK)
+    area = union([source.rect, target.rect]).grown(attempt.margin)
+    xs, ys = yield from _lines_near(area, around, clear, room)
+    for port in exits + entries:
+        x, y = port.outside(clear)
+        xs.add(x)
+        ys.add(y)
+    level = _turning_level(request) if forward else None
+    if level is not None:
+        ys.add(level)
+    grid = _Grid((xs, ys), around, clear, room)
+    return (yield from _cheapest(grid, exits, entries, target.rect.center, level, attempt))
+
+
+def _cheapest(
+    grid: _Grid,
+    exits: Iterable[Port],
+    entries: Iterable[Port],
+    goal: Point,
+    level: float | None,
+    attempt: Attempt,
+) -> Search:
+    xs, ys = grid.lines
+    left_x = [abs(x - goal[0]) * attempt.greed for x in xs]
+    left_y = [abs(y - goal[1]) * attempt.greed for y in ys]
+    bends = [BEND + (0 if level is None else min(4, 0.1 * abs(y - level))) for y in ys]
+    doors = {grid.cell(port.outside(attempt.clearance)): port for port in entries}
+    # An entry is (estimate, -cost, column, row, heading, corners); a heading of -1 has arrived.
+    queue: list[tuple[float, float, int, int, int, tuple[Point, ...]]] = []
+    for port in exits:
+        i, j = grid.cell(port.outside(attempt.clearance))
+        estimate = port.cost + left_x[i] + left_y[j]
+        heappush(queue, (estimate, -port.cost, i, j, port.side, (port.point,)))
+    seen: set[tuple[int, int, int]] = set()
+    while queue and len(seen) < attempt.steps:
+        _, cost, i, j, heading, path = heappop(queue)
+        if heading < 0:
+            return simplified(path)
+        if (i, j, heading) in seen:
+            continue
+        seen.add((i, j, heading))
+        if len(seen) % 16 == 0:
+            yield
+        cost, bent = -cost, (*path, (xs[i], ys[j]))
+        if (door := doors.get((i, j))) and heading != door.side:
+            total = cost + door.cost + (0 if heading == door.side ^ 2 else bends[j])
+            heappush(queue, (total, -total, i, j, -1, (*bent, door.point)))
+        for turn in (heading, (heading + 1) & 3, (heading - 1) & 3):
+            di, dj = STEPS[turn]
+            if (i + di, j + dj, turn) in seen:
+                continue
+            if dj:
+                step = (grid.prices[1].get(i) or grid.price(1, i))[j if dj > 0 else j - 1]
+            else:
+                step = (grid.prices[0].get(j) or grid.price(0, j))[i if di > 0 else i - 1]
+            if step != inf:
+                total = cost + step + (0 if turn == heading else bends[j])
+                estimate = total + left_x[i + di] + left_y[j + dj]
+                corners = path if turn == heading else bent
+                heappush(queue, (estimate, -total, i + di, j + dj, turn, corners))
+    return None

@@ -1,0 +1,176 @@
+"""The paths of all edges, kept up to date as boxes come, go and move."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from edgewise.graph.topology import Edge
+from edgewise_codegen.layout.figures import Box
+from edgewise_codegen.layout.geometry import Point, Rect, one_line, segments
+from edgewise_codegen.layout.index import Index
+from edgewise_codegen.layout.labels import LABEL_HEIGHT, label_width, midpoint, place_label
+from edgewise_codegen.layout.ports import fan, leads_down, sketch
+from edgewise_codegen.layout.routing import Mark, Request, Surroundings, find_path
+
+MOST_EVICTIONS = 2
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Route:
+    """The corners of an edge, the room for its label, and a spot on it for a count or a mark."""
+
+    points: tuple[Point, ...]
+    label: Rect | None
+    spot: Point
+
+
+@dataclass(eq=False, slots=True)
+class Wire:
+    """An edge between two boxes. Until it has been routed, `route` is a sketch."""
+
+    edge: Edge
+    source: Box
+    target: Box
+    evictions: int = 0
+    marks: list[Mark] = field(default_factory=list)
+    drawn: Route | None = None
+
+    @property
+    def text(self) -> str | None:
+        return None if self.edge.label is None else one_line(self.edge.label)
+
+    @property
+    def route(self) -> Route:
+        if self.drawn is None:
+            points = sketch(self.source.rect, self.target.rect)
+            spot, text = midpoint(points), self.text
+            label = None if text is None else Rect.around(spot, label_width(text), LABEL_HEIGHT)
+            self.drawn = Route(points, label, spot)
+        return self.drawn
+
+
+class Wiring:
+    """Edges are routed one by one, each round those before it, and only when `advance` is called."""
+
+    def __init__(self, boxes: Index[Box]) -> None:
+        self.wires: dict[Edge, Wire] = {}
+        self.touching: defaultdict[str, dict[Wire, None]] = defaultdict(dict)
+        self._around = Surroundings(boxes, Index())
+        self._waiting: Index[Wire] = Index()
+        self._job: Iterator[None] | None = None
+        self._job_area: Rect | None = None
+
+    def connect(self, ends: Mapping[Edge, tuple[Box, Box]]) -> None:
+        """Add these edges, or tie them to new boxes. One whose ends stay put keeps its path."""
+        for edge, (source, target) in ends.items():
+            wire = self.wires.get(edge)
+            if wire is None:
+                wire = self.wires[edge] = Wire(edge, source, target)
+                self.touching[edge.source][wire] = self.touching[edge.target][wire] = None
+            elif (wire.source.rect, wire.target.rect) == (source.rect, target.rect):
+                wire.source, wire.target = source, target
+                continue
+            wire.source, wire.target = source, target
+            self.reroute([wire])
+
+    def remove(self, edge: Edge) -> None:
+        wire = self.wires.pop(edge)
+        self._erase(wire)
+        self._job = None
+        for name in (edge.source, edge.target):
+            self.touching[name].pop(wire, None)
+            if not self.touching[name]:
+                del self.touching[name]
+
+    def reroute(self, wires: Iterable[Wire]) -> None:
+        self._job = None
+        for wire in wires:
+            wire.evictions = 0
+            self._queue(wire)
+
+    def clear_room(self, rect: Rect) -> None:
+        """Send the edges that run through `rect` another way."""
+        self.reroute(self._routed_within(rect.grown(6)))
+
+    def within(self, area: Rect) -> list[Wire]:
+        return [*self._routed_within(area), *self._waiting.within(area)]
+
+    def advance(self, seconds: float = math.inf, area: Rect | None = None) -> bool:
+        """Route the waiting edges in `area` for about `seconds`. True if none is left there."""
+        deadline = time.perf_counter() + seconds
+        if self._job is None or area != self._job_area:
+            self._job, self._job_area = self._route_all(area), area
+        for _ in self._job:
+            if time.perf_counter() > deadline:
+                return False
+        self._job = None
+        return True
+
+    def is_waiting(self, area: Rect | None = None) -> bool:
+        return bool(self._waiting.within(area) if area else self._waiting.rects)
+
+    def _routed_within(self, area: Rect) -> dict[Wire, None]:
+        owners = (mark.owner for mark in self._around.marks.within(area))
+        return {owner: None for owner in owners if isinstance(owner, Wire)}
+
+    def _erase(self, wire: Wire) -> None:
+        for mark in wire.marks:
+            self._around.marks.discard(mark)
+        wire.marks.clear()
+        wire.drawn = None
+        self._waiting.discard(wire)
+
+    def _queue(self, wire: Wire) -> None:
+        self._erase(wire)
+        self._waiting.add(wire, Rect.between(wire.source.rect.center, wire.target.rect.center))
+
+    def _route_all(self, area: Rect | None) -> Iterator[None]:
+        while waiting := self._waiting.within(area) if area else self._waiting.rects:
+            for wire in sorted(waiting, key=self._urgency):
+                yield from self._route(wire)
+                yield
+
+    def _urgency(self, wire: Wire) -> tuple[bool, float, str, str, str, str]:
+        """Short, straight edges go first. The names make the order the same on every opening."""
+        span, edge = self._waiting.rects[wire], wire.edge
+        straight = span.left == span.right and leads_down(wire.source.rect, wire.target.rect)
+        length = span.width + 3 * span.height
+        first = straight and span.height < 300
+        return not first, length, edge.source, edge.target, edge.kind, edge.label or ""
+
+    def _route(self, wire: Wire) -> Iterator[None]:
+        text = wire.text
+        width = 0 if text is None else label_width(text)
+        points = yield from find_path(self._request(wire, width), self._around)
+        label = place_label(points, width, self._around) if width else None
+        self._erase(wire)
+        wire.drawn = Route(points, label, label.center if label else midpoint(points))
+        marks = [(Mark(wire), rect) for rect in segments(points)]
+        if label:
+            marks.append((Mark(wire, is_label=True), label))
+            for covered in self._routed_within(label):
+                if covered.evictions < MOST_EVICTIONS:
+                    covered.evictions += 1
+                    self._queue(covered)
+        for mark, rect in marks:
+            wire.marks.append(mark)
+            self._around.marks.add(mark, rect)
+
+    def _request(self, wire: Wire, label: float) -> Request:
+        source, target = wire.source, wire.target
+        leaving = [
+            other.target.rect
+            for other in self.touching[wire.edge.source]
+            if other is not wire and other.source is source
+            if leads_down(source.rect, other.target.rect)
+        ]
+        arriving = [
+            other.source.rect
+            for other in self.touching[wire.edge.target]
+            if other is not wire and other.target is target
+            if leads_down(other.source.rect, target.rect)
+        ]
+        fans = fan(source.rect, target.rect, leaving), fan(target.rect, source.rect, arriving)
+        return Request(source, target, *fans, label)
