@@ -130,7 +130,8 @@ class NodeCode:
 
     `understood` means that every value it can return was worked out, `plain` that no decorator or
     wrapper stands between the function and the graph, `may_stop` that it might pause or raise.
-    `always_goes` is the target of a `goto` that every return holds.
+    `always_goes` is the target of a `goto` that every return holds. `together` and `single`
+    are as for a router.
     """
 
     call: Call
@@ -141,6 +142,8 @@ class NodeCode:
     plain: bool = False
     may_stop: bool = True
     always_goes: str | None = None
+    together: tuple[tuple[str, ...], ...] = ()
+    single: bool = False
 
 
 @dataclass(slots=True)
@@ -148,7 +151,8 @@ class RouterCode:
     """How a router is added and what it can answer.
 
     `table` is the dict or list display, wherever it is written. `single` means that the router is
-    known to pick exactly one label. `understood` and `plain` are as for a node.
+    known to pick exactly one label. `together` holds, for each return, the nodes that it surely
+    starts; one sent to many times is there twice. `understood` and `plain` are as for a node.
     """
 
     call: Call
@@ -158,6 +162,7 @@ class RouterCode:
     understood: bool = False
     plain: bool = False
     single: bool = False
+    together: tuple[tuple[str, ...], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -194,7 +199,7 @@ class Code:
 
     `calls` holds every method call on the builder in the order made, `compile` included. `edges`
     gives the calls that add each fixed or join edge. `channels` holds the keys of all the graph's
-    schemas, or is None if some are not known. `whole` means that nothing else can add wiring,
+    schemas, or is None if some are not known. `whole` means that nothing else can add nodes,
     `pauses_anywhere` that the interrupt lists are "*" or not known.
     """
 

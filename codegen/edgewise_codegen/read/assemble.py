@@ -58,7 +58,8 @@ class Assembler:
                 site.place, f"The builder is handed to `{_callee(site)}`, which may add more."
             )
         compiled = any(wire.method == "compile" for wire in builder.wires)
-        draft.code.whole = not draft.unresolved and (compiled or not builder.stack)
+        placed = all(unresolved.node for unresolved in draft.unresolved)
+        draft.code.whole = placed and (compiled or not builder.stack)
         topology = Topology(
             tuple(draft.nodes.values()),
             tuple(draft.edges),

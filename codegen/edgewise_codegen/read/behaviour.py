@@ -1,8 +1,9 @@
 """What a node or a router does, from all that its function may return."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from edgewise.graph.topology import END
+from edgewise.graph.topology import END, label_text
 from edgewise_codegen.model import Site, Write
 from edgewise_codegen.read.calls import enter
 from edgewise_codegen.read.classes import attribute
@@ -10,6 +11,7 @@ from edgewise_codegen.read.frames import World
 from edgewise_codegen.read.imports import engine_name
 from edgewise_codegen.read.values import (
     INPUT,
+    NONE,
     UNKNOWN,
     Arguments,
     Builder,
@@ -30,7 +32,6 @@ from edgewise_codegen.read.values import (
     text_of,
 )
 
-_ROLES = {"ToolNode": "tool", "prompt_node": "prompt"}
 _INJECTED = ("config", "runtime", "writer", "store")
 
 
@@ -56,6 +57,7 @@ class Behaviour:
     role: str = "function"
     subgraph: Builder | None = None
     jumps: list[Jump] = field(default_factory=list)
+    together: list[list[Jump]] = field(default_factory=list)
     writes: list[Write] = field(default_factory=list)
     always_goes: str | None = None
 
@@ -67,7 +69,7 @@ def function_of(world: World, value: Value) -> tuple[Function | None, bool]:
             return value, not value.decorated
         case Instance() if type(method := attribute(world, value, "__call__")) is Function:
             return method, not method.decorated
-        case Made(maker, args, keywords) if engine_name(maker) not in _ROLES:
+        case Made(_, args, keywords):
             given = force(args[0] if args else keywords.get("func", UNKNOWN))
             return (given if type(given) is Function else None), False
     return None, False
@@ -101,10 +103,11 @@ def node_behaviour(world: World, action: Value) -> Behaviour:
     match choices:
         case [Compiled(builder) | (Builder() as builder)]:
             return Behaviour(role="subgraph", subgraph=builder)
-        case [Made(maker, site=site)] if (name := engine_name(maker)) in _ROLES:
-            # A tool may answer with a Command of its own, so a ToolNode is never understood.
-            writes = [Write("messages", site, False)] if name == "ToolNode" else []
-            return Behaviour(role=_ROLES[name], understood=name != "ToolNode", writes=writes)
+        case [Made(maker) as made] if engine_name(maker) == "prompt_node":
+            return _prompt_behaviour(made)
+        case [Made(maker, site=site)] if engine_name(maker) == "ToolNode":
+            # A tool may answer with a Command of its own.
+            return Behaviour(role="tool", understood=False, writes=[Write("messages", site, False)])
     results = [result for choice in choices for result in _returns(world, choice, behaviour)]
     outcomes = [_outcome(behaviour, result) for result in results]
     keys = set.intersection(*(keys for keys, _ in outcomes))
@@ -114,13 +117,22 @@ def node_behaviour(world: World, action: Value) -> Behaviour:
     behaviour.plain &= len(choices) == 1
     if behaviour.role == "function" and (function := behaviour.function):
         text = function.closure.outline.text(function.node)
-        if "invoke(" in text or "completions." in text:
+        if "invoke(" in text or "completions." in text or "run_agent(" in text:
             behaviour.role = "prompt"
         elif "call_tool(" in text:
             behaviour.role = "tool"
         elif "httpx." in text or "requests." in text or "urlopen(" in text:
             behaviour.role = "http"
     return behaviour
+
+
+def _prompt_behaviour(made: Made) -> Behaviour:
+    from edgewise.nodes.location import written_key
+
+    name = text_of(made.args[0] if made.args else made.keywords.get("name"))
+    key = name and "root" not in made.keywords and written_key(made.site.source.path, name)
+    writes = [Write(key, made.site, True)] if key else []
+    return Behaviour(role="prompt", plain=True, may_stop=False, writes=writes)
 
 
 def _outcome(behaviour: Behaviour, result: Value) -> tuple[set[str], str | None]:
@@ -135,10 +147,11 @@ def _outcome(behaviour: Behaviour, result: Value) -> tuple[set[str], str | None]
             behaviour.lost |= "**" in keywords and "goto" not in keywords
             updates = [] if parent or "update" not in keywords else options(keywords["update"])
             written = [_update(behaviour, update) for update in updates]
-            goto = keywords.get("goto", Items([], ()))
+            goto = keywords.get("goto", NONE)
             _jumps(behaviour, goto, parent)
             return set.intersection(*written or [set()]), None if parent else text_of(goto)
         case Items():
+            behaviour.single = False
             for item in members(result):
                 if type(item) is Made:
                     _outcome(behaviour, item)
@@ -171,18 +184,30 @@ def _update(behaviour: Behaviour, update: Value) -> set[str]:
 
 
 def _jumps(behaviour: Behaviour, value: Value, parent: bool = False) -> None:
-    for member in members(value):
-        send = type(member) is Made and engine_name(member.maker) == "Send"
-        names = [member]
-        if type(member) is Made and send:
-            behaviour.single = False
-            names = options(member.args[0] if member.args else member.keywords.get("node", UNKNOWN))
-        for name in names:
-            if type(name) is not Const:
-                behaviour.understood = False
-                behaviour.lost |= not parent
-            elif name.value is not None:
-                behaviour.jumps.append(Jump(name, send, parent))
+    for option in options(value):
+        listed = option if type(option) is Items else Items([option], ())
+        together: list[Jump] = []
+        for item in listed.items:
+            choices = options(item)
+            found = [jump for choice in choices for jump in _targets(behaviour, choice, parent)]
+            behaviour.jumps += found
+            behaviour.single &= listed is not option and not any(jump.send for jump in found)
+            if len(found) == len(choices) == 1 and not parent:
+                if listed.exact:
+                    together += found
+                elif type(choices[0]) is Made and choices[0].looped:
+                    together += found * 2
+        behaviour.together.append(together)
+
+
+def _targets(behaviour: Behaviour, value: Value, parent: bool) -> list[Jump]:
+    names, send = [value], False
+    if type(value) is Made and (send := engine_name(value.maker) == "Send"):
+        names = options(value.args[0] if value.args else value.keywords.get("node", UNKNOWN))
+    if any(type(name) is not Const for name in names):
+        behaviour.understood = False
+        behaviour.lost |= not parent
+    return [Jump(n, send, parent) for n in names if type(n) is Const and n.value is not None]
 
 
 def router_behaviour(world: World, path: Value) -> Behaviour:
@@ -192,19 +217,28 @@ def router_behaviour(world: World, path: Value) -> Behaviour:
         match choice:
             case External(name) if engine_name(name) == "tools_condition":
                 results: list[Value] = [Const("tools"), Const(END)]
+                behaviour.plain = True
             case Made(maker, args, keywords) if engine_name(maker) == "match_router":
-                given = [
-                    *args[1:2],
-                    *(keywords[k] for k in ("candidates", "fallback") if k in keywords),
+                # A candidate also names a prompt's folder, so its spelling must stay as it is.
+                candidates = members(args[1] if args[1:] else keywords.get("candidates", UNKNOWN))
+                results = [
+                    Const(c.value, None, c.use) if type(c) is Const else c for c in candidates
                 ]
-                results = [name for value in given for name in members(value)]
+                results.append(keywords.get("fallback", Const(END)))
+                behaviour.plain = True
             case _:
                 results = _returns(world, choice, behaviour)
         for result in results:
-            behaviour.single &= type(result) is Const
             _jumps(behaviour, result)
     behaviour.plain &= len(choices) == 1
     return behaviour
+
+
+def started(group: list[Jump], table: Mapping[str | None, str] | None = None) -> tuple[str, ...]:
+    """The tasks that jumps made together start: one for each node named, and one for each Send."""
+    labels = [label_text(jump.name.value) for jump in group if not jump.send]
+    named = labels if table is None else [table[label] for label in labels if label in table]
+    return (*dict.fromkeys(named), *(label_text(jump.name.value) for jump in group if jump.send))
 
 
 def callable_name(value: Value) -> str | None:

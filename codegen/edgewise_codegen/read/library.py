@@ -36,6 +36,7 @@ BUILDER_METHODS = {
     "compile": ("checkpointer",),
 }
 PARAMETERS = {"StateGraph": ("state_schema", "context_schema"), **BUILDER_METHODS}
+_STOPS = ("sys.exit", "os._exit", "builtins.exit", "builtins.quit", "builtins.input")
 GRAPH_CLASSES = ("StateGraph", "MessageGraph", "Graph")
 
 
@@ -60,7 +61,7 @@ def call_external(frame: Frame, name: str, call: Arguments) -> Value:
         )
         world.builders.append(builder)
         return builder
-    if last == "interrupt" or name in ("sys.exit", "os._exit", "builtins.exit", "builtins.quit"):
+    if last == "interrupt" or name in _STOPS:
         world.may_stop = True
         world.asks |= last == "interrupt"
         return UNKNOWN
@@ -73,7 +74,7 @@ def call_external(frame: Frame, name: str, call: Arguments) -> Value:
             keywords = {**(function.keywords or {}), **call.keywords}
             return replace(function, args=(*function.args, *rest), keywords=keywords)
     keywords = {**call.keywords, "**": UNKNOWN} if call.open else call.keywords
-    return Made(name, call.args, keywords, call.site)
+    return Made(name, call.args, keywords, call.site, world.loop is not None)
 
 
 def _builtin(frame: Frame, name: str, call: Arguments) -> Value:

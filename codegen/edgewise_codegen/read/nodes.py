@@ -6,7 +6,7 @@ from collections.abc import Callable
 from edgewise.graph.topology import Edge, Node
 from edgewise_codegen.model import Graph, NodeCode, Role
 from edgewise_codegen.read.annotations import input_type, literal_names, return_type
-from edgewise_codegen.read.behaviour import Behaviour, Jump, callable_name, node_behaviour
+from edgewise_codegen.read.behaviour import Behaviour, Jump, callable_name, node_behaviour, started
 from edgewise_codegen.read.containers import iterate
 from edgewise_codegen.read.draft import Draft, Step
 from edgewise_codegen.read.values import UNKNOWN, Builder, Const, Value, force, options, truth
@@ -65,6 +65,8 @@ def _add(draft: Draft, step: Step, given: Const, behaviour: Behaviour, subgraph:
         behaviour.plain,
         behaviour.may_stop,
         behaviour.always_goes,
+        tuple(started(group) for group in behaviour.together),
+        behaviour.single and understood,
     )
     draft.add(name, step)
     draft.mention("node", given, step, name)

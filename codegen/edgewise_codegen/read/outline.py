@@ -7,7 +7,6 @@ from functools import cached_property
 
 from edgewise_codegen.model import Source
 
-CREATES = re.compile(r"StateGraph|MessageGraph|langgraph\.graph\b")
 _WIRING = (
     r"\b(?:StateGraph|MessageGraph|Graph{aliases})\s*[(\[]|(?<!\bre)\.compile\s*\("
     r"|\.(?:add_node|add_edge|add_conditional_edges|add_sequence|set_\w+_point)\b"

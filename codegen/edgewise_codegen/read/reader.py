@@ -70,7 +70,7 @@ def find_graph(module: Module, name: str | None = None) -> Graph:
     if not module.graphs:
         raise ReadError(module.path, "There is no graph here: nothing calls StateGraph(...).")
     inner = {id(inner) for graph in module.graphs for inner in graph.subgraphs.values()}
-    outer_first = sorted(module.graphs[::-1], key=lambda graph: id(graph) in inner)
+    outer_first = sorted(module.graphs, key=lambda graph: (id(graph) in inner, -graph.line))
     if name is None:
         return outer_first[0]
     known: dict[str, Graph] = {}

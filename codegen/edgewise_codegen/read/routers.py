@@ -5,12 +5,13 @@ from typing import Literal
 from edgewise.graph.topology import Edge, Router, label_text
 from edgewise_codegen.model import Role, RouterCode, Site
 from edgewise_codegen.read.annotations import input_type, is_literal, literal_names, return_type
-from edgewise_codegen.read.behaviour import Behaviour, callable_name, router_behaviour
+from edgewise_codegen.read.behaviour import Behaviour, callable_name, router_behaviour, started
 from edgewise_codegen.read.draft import Draft, Step
 from edgewise_codegen.read.values import (
     NONE,
     UNKNOWN,
     Const,
+    External,
     Items,
     Table,
     Value,
@@ -57,6 +58,7 @@ def add_router(draft: Draft, step: Step, source: str, taken: set[tuple[str, str]
         draft.definitions[router] = function.site.place
         if schema := input_type(function):
             draft.inputs.add(schema)
+    targets = {edge.label: edge.target for edge in routes}
     draft.code.routers[router] = RouterCode(
         step.call,
         form,
@@ -64,9 +66,15 @@ def add_router(draft: Draft, step: Step, source: str, taken: set[tuple[str, str]
         function.site if function else None,
         behaviour.understood,
         behaviour.plain,
-        behaviour.single,
+        behaviour.single and (behaviour.understood or _is_one_label(returned)),
+        tuple(started(group, targets) for group in behaviour.together),
     )
     _mentions(draft, step, router, form, entries, declared, behaviour)
+
+
+def _is_one_label(returned: Value) -> bool:
+    scalar = type(returned) is External and returned.name in ("builtins.str", "builtins.bool")
+    return scalar or is_literal(returned)
 
 
 def _table(given: Value) -> tuple[Form, Site | None, list[Entry]]:

@@ -43,6 +43,18 @@ def read_text(path: Path) -> str:
         raise ReadError(path, "The file is not UTF-8 text. Save it as UTF-8.") from error
 
 
+def may_hold_graph(path: Path) -> bool:
+    """A look at a file's bytes that spares parsing most of a project."""
+    if not path.is_file():
+        return False
+    try:
+        with path.open("rb") as file:
+            start = file.read(MAX_BYTES)
+    except OSError:
+        return True
+    return b"StateGraph" in start or (b"langgraph" in start and b"Graph(" in start)
+
+
 def parse(path: Path, text: str) -> Source:
     if len(text) > MAX_BYTES:
         raise ReadError(path, TOO_BIG)

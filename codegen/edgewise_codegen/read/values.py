@@ -102,6 +102,7 @@ class Made(Value):
     args: list[Value]
     keywords: Mapping[str, Value]
     site: Site
+    looped: bool = False
 
 
 @dataclass(slots=True, eq=False)

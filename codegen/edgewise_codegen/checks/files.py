@@ -1,0 +1,80 @@
+"""Checks files and whole folders."""
+
+import os
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from edgewise_codegen.checks.graphs import check_module, in_order
+from edgewise_codegen.checks.problem import Problem
+from edgewise_codegen.model import ReadError
+from edgewise_codegen.read import Reader
+from edgewise_codegen.read.reader import collection_paused
+from edgewise_codegen.read.sources import may_hold_graph
+
+NODE_FILE = "node.yaml"
+BATCH = 25
+"""Files that share one reader, and so the parsing of what they import."""
+
+_NOT_THE_PROJECT = ("__pycache__", "node_modules", "site-packages")
+
+
+def files_to_check(paths: Iterable[Path]) -> list[Path]:
+    """The files named, and within the folders named, node files and modules that may hold a graph."""
+    files: list[Path] = []
+    for path in paths:
+        if not path.exists():
+            raise ReadError(path, "There is no such file or folder.")
+        files += _walk(path) if path.is_dir() else [path]
+    return list(dict.fromkeys(file.resolve() for file in files))
+
+
+def _walk(top: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(top):
+        folders[:] = sorted(name for name in folders if _is_own(Path(parent, name)))
+        for name in sorted(names):
+            if name == NODE_FILE or (name.endswith(".py") and may_hold_graph(Path(parent, name))):
+                yield Path(parent, name)
+
+
+def _is_own(folder: Path) -> bool:
+    foreign = folder.name.startswith(".") or folder.name in _NOT_THE_PROJECT
+    return not (foreign or os.path.exists(folder / "pyvenv.cfg"))
+
+
+def check_paths(paths: Iterable[Path]) -> list[Problem]:
+    return check_files(files_to_check(paths))[0]
+
+
+def check_files(files: list[Path], processes: int = 1) -> tuple[list[Problem], int]:
+    """The problems in these files, and how many graphs and node files they hold."""
+    batches = [files[start : start + BATCH] for start in range(0, len(files), BATCH)]
+    if processes > 1 and len(batches) > 2:
+        with ProcessPoolExecutor(min(processes, len(batches))) as pool:
+            results = list(pool.map(_check_batch, batches))
+    else:
+        results = list(map(_check_batch, batches))
+    problems = [problem for found, _ in results for problem in found]
+    return in_order(problems), sum(count for _, count in results)
+
+
+def _check_batch(files: list[Path]) -> tuple[list[Problem], int]:
+    reader = Reader()
+    problems: list[Problem] = []
+    count = 0
+    with collection_paused():
+        for file in files:
+            if file.suffix in (".yaml", ".yml"):
+                from edgewise_codegen.checks.prompts import check_node_file
+
+                problems += check_node_file(file)
+                count += 1
+                continue
+            try:
+                module = reader.read(file)
+            except ReadError as error:
+                problems.append(Problem("unreadable", "error", file, error.line or 1, error.reason))
+            else:
+                problems += check_module(module)
+                count += len(module.graphs)
+    return problems, count
