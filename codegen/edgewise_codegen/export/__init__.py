@@ -1,0 +1,1 @@
+"""A graph in other forms: the other dialect, JSON, Mermaid and PlantUML."""
