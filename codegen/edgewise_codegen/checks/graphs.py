@@ -1,6 +1,6 @@
 """Runs every check on a graph or a module."""
 
-from edgewise_codegen.checks import jumps, names, parallel, paths
+from edgewise_codegen.checks import jumps, names, parallel, paths, prompts
 from edgewise_codegen.checks.problem import Problem
 from edgewise_codegen.model import Graph, Module
 from edgewise_codegen.read.reader import collection_paused
@@ -15,6 +15,7 @@ _CHECKS = (
     parallel.parallel_branches,
     jumps.gotos,
     jumps.stale_annotations,
+    prompts.prompt_nodes,
 )
 
 

@@ -22,7 +22,7 @@ async def _awaited(result: Awaitable[Any]) -> Any:
 
 
 def is_failure(error: BaseException) -> bool:
-    """False for a pause or a stop, which must reach the engine. LangGraph's pause is an Exception."""
+    """False for a pause or a stop, which must reach the engine. LangGraph's are Exceptions."""
     is_signal = any(kind.__name__ == "GraphBubbleUp" for kind in type(error).__mro__)
     return isinstance(error, Exception) and not is_signal
 

@@ -15,7 +15,7 @@ _NAME = re.compile(r"\w[\w .-]*")
 
 
 def node_folders(start: Path) -> list[Path]:
-    """The `nodes` folders that a module or folder can draw on, from nearest to the project's own."""
+    """The `nodes` folders that a module or folder can draw on, the project's own last."""
     folder = (start if start.is_dir() else start.parent).resolve()
     root = project_root(folder)
     if root == folder and folder.name == "graphs":

@@ -135,6 +135,11 @@ class NodeFile:
     def variables(self) -> frozenset[str]:
         return frozenset().union(*(template.variables for template in self.templates.values()))
 
+    @property
+    def needed(self) -> frozenset[str]:
+        """The variables that the state must have."""
+        return self.variables.difference(*(t.optional for t in self.templates.values()))
+
     def messages(self, values: Mapping[str, Any]) -> list[dict[str, Any]]:
         """The prompt over a state's values, as chat messages."""
         return [{"role": role, "content": self._render(role, values)} for role in self.templates]

@@ -64,11 +64,20 @@ _SANDBOX.filters["tojson"] = to_json
 
 
 class Template:
-    """Raises Jinja's `TemplateSyntaxError`. `variables` are the state keys that it names."""
+    """Raises Jinja's `TemplateSyntaxError`.
+
+    `variables` are the state keys that it names, and `optional` those whose absence it allows for.
+    """
 
     def __init__(self, source: str) -> None:
         tree = _SANDBOX.parse(source)
-        self.variables = frozenset(meta.find_undeclared_variables(tree))
+        # As `meta.find_undeclared_variables`, but that works out constants, however large.
+        finder = meta.TrackingCodeGenerator(_SANDBOX)
+        finder.optimizer = None
+        finder.visit(tree)
+        self.variables = frozenset(finder.undeclared_identifiers)
+        guards = (n for n in tree.find_all((nodes.Filter, nodes.Test)) if _is_guard(n))
+        self.optional = frozenset(name.name for n in guards for name in n.find_all(nodes.Name))
         # Jinja leaves its own globals out of those, and a state may well have a key "range".
         self._names = {name.name for name in tree.find_all(nodes.Name)}
         self._template = _SANDBOX.from_string(tree)
@@ -79,6 +88,10 @@ class Template:
             name: _UnknownKey(name=name, obj=values) for name in self.variables - known.keys()
         }
         return self._template.render(known | unknown)
+
+
+def _is_guard(node: nodes.Node) -> bool:
+    return getattr(node, "name", None) in ("default", "d", "defined", "undefined")
 
 
 class _UnknownKey(StrictUndefined):
