@@ -36,8 +36,8 @@ class Backend(Protocol):
     def append(self, number: int, row: Row) -> None:
         """Commits a row at the end of a run."""
 
-    def heads(self, number: int, after: int) -> list[bytes]:
-        """The records of each row of a run but the first `after`."""
+    def heads(self, number: int, after: int, limit: int | None) -> list[bytes]:
+        """The records of each row of a run but the first `after`, up to `limit` rows."""
 
     def data(self, rows: Sequence[int]) -> dict[int, bytes]:
         """The values in these rows, by row id."""

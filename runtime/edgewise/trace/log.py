@@ -45,6 +45,7 @@ class RunLog:
         backend: Backend,
         lineage: Sequence[tuple[RunInfo, int | None]],
         current: Callable[[], RunInfo],
+        rows: int | None = None,
     ) -> None:
         self._backend = backend
         self._current = current
@@ -55,16 +56,17 @@ class RunLog:
             if not info.fork:
                 replay.start_over()
             self._cursor = 0
-            self._read(info, steps)
+            self._read(info, steps, rows if info is self.info else None)
         self.crossings: list[Crossing] = replay.crossings
         self.tasks: dict[str, Task] = replay.tasks
         self.steps: list[Step] = replay.steps
         self.notes: list[Note] = replay.notes
         self.input: Sequence[tuple[str, Value]] = replay.input
 
-    def _read(self, info: RunInfo, steps: int | None) -> None:
+    def _read(self, info: RunInfo, steps: int | None, rows: int | None) -> None:
         with collector_paused():
-            heads = self._backend.heads(info.number, self._cursor)
+            heads = self._backend.heads(info.number, self._cursor, rows)
+            self.caught_up = rows is None or len(heads) < rows
             first = (info.number << RUN_BITS) + self._cursor + 1
             self._cursor += len(heads)
             self.rows_read += len(heads)
@@ -73,8 +75,8 @@ class RunLog:
             except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
                 raise StoreError(f"The log of run {info.number} is damaged: {error!r}") from error
 
-    def refresh(self) -> News:
-        """Reads what has been stored since the last look."""
+    def refresh(self, rows: int | None = None) -> News:
+        """Reads what has been stored since the last look. After at most `rows`, see `caught_up`."""
         # The status first: a run that shows as ended then has all its records.
         self.info = self._current()
         if self._limit is not None:
@@ -82,7 +84,7 @@ class RunLog:
         replay = self._replay
         crossings, steps, notes = len(self.crossings), len(self.steps), len(self.notes)
         replay.touched, replay.superseded = {}, []
-        self._read(self.info, None)
+        self._read(self.info, None, rows)
         fresh = self.crossings[crossings:]
         known = {id(crossing) for crossing in fresh} if replay.superseded else set()
         changed = [crossing for crossing in replay.superseded if id(crossing) not in known]

@@ -89,13 +89,14 @@ class Failure:
 
 @dataclass(slots=True)
 class Question:
-    """A call of `interrupt()`. It is open until it has an answer."""
+    """A call of `interrupt()`. It is open until it has an answer. Its attempt began at `start`."""
 
     id: str
     task: str
     node: str
     value: Value
     schema: Value | None
+    start: float
     time: float
     answer: Value | None = None
 
@@ -112,7 +113,10 @@ class Note:
 
 @dataclass(slots=True)
 class Task:
-    """One run of one node. START is a task too, and its update is the input."""
+    """One run of one node. START is a task too, and its update is the input.
+
+    One that `left` its subgraph by a `Command.PARENT` has its result in the parent's task.
+    """
 
     id: str
     node: str
@@ -127,6 +131,7 @@ class Task:
     questions: Sequence[Question] = ()
     notes: Sequence[Note] = ()
     payload: Value | None = None
+    left: bool = False
 
     @property
     def attempts(self) -> int:

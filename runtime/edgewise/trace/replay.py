@@ -57,6 +57,7 @@ class Replay:
             "enter": self._enter,
             "start": self._start,
             "done": self._done,
+            "left": self._left,
             "fail": self._fail,
             "ask": self._ask,
             "answer": self._answer,
@@ -157,7 +158,7 @@ class Replay:
         task = self._task(id)
         if task.crossings:
             self._supersede(task, [])
-        task.status, task.start = "done", start / 1e6
+        task.status, task.start, task.left = "done", start / 1e6, False
         task.end = end = (start + took) / 1e6
         if update is None and not task.path:
             task.update = self.input
@@ -168,6 +169,10 @@ class Replay:
                 base = state[key][-1][1] if key in state else None
                 writes.append((key, Value(self._backend, self._row, slot, base)))
         task.crossings = [self._crossing(task, end, hop) for hop in hops]
+
+    def _left(self, id: str, start: int, end: int) -> None:
+        task = self._task(id)
+        task.status, task.left, task.start, task.end = "done", True, start / 1e6, end / 1e6
 
     def _fail(self, id: str, start: int, end: int, final: bool, *texts: str) -> None:
         task = self._task(id)
@@ -180,14 +185,14 @@ class Replay:
     def _ask(self, id: str, start: int, end: int, key: str, value: Slot, schema: Any) -> None:
         task = self._task(id)
         task.status, task.start, task.end = "paused", start / 1e6, end / 1e6
+        for earlier in task.questions:
+            if earlier.answer is None:
+                del self.questions[earlier.id]
         form = schema and self._value(schema)
         question = self.questions[key] = Question(
-            key, id, task.node, self._value(value), form, task.end
+            key, id, task.node, self._value(value), form, task.start, task.end
         )
-        task.questions = [*(q for q in task.questions if q.answer is not None), question]
-        for stale in [k for k, q in self.questions.items() if q.task == id and k != key]:
-            if self.questions[stale].answer is None:
-                del self.questions[stale]
+        task.questions = [*(q for q in task.questions if q.answer and q.id != key), question]
         outer = task.path
         while outer:
             if outer in self.tasks:

@@ -11,6 +11,7 @@ from typing import Any
 
 from edgewise.trace.classes import PARTS, class_tag, name_of
 from edgewise.trace.kinds import KINDS, tag_of
+from edgewise.trace.watch import WatchedState
 
 TAG = "$"
 MAX_DEPTH = 100
@@ -121,7 +122,9 @@ def _capture(value: Any, room: int) -> Any:
 
 
 @lru_cache(maxsize=1024)
-def _capturer(cls: type) -> Callable[[Any, int], Guard]:
+def _capturer(cls: type) -> Callable[[Any, int], Any]:
+    if cls is WatchedState:
+        return lambda value, room: _capture(dict(value), room)
     if tag := tag_of(cls):
         head, parts, mutable = {TAG: tag}, KINDS[tag].parts, KINDS[tag].mutable
     elif (tag := class_tag(cls)) is None:

@@ -202,10 +202,10 @@ class SqliteBackend:
             raise self._damaged("a record fails its checksum")
         return found
 
-    def heads(self, number: int, after: int) -> list[bytes]:
+    def heads(self, number: int, after: int, limit: int | None) -> list[bytes]:
         low, high = _span(number)
         query = "SELECT id, head_crc, head FROM log WHERE id > ? AND id <= ? ORDER BY id"
-        found = self._checked(query, low + after, high)
+        found = self._checked(query, low + after, high if limit is None else low + after + limit)
         if found and next(reversed(found)) != low + after + len(found):
             raise self._damaged("a record is missing")
         return list(found.values())

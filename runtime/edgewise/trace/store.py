@@ -109,8 +109,8 @@ class RunStore:
     def source(self, ref: RunRef) -> str:
         return self._backend.blob(self._find(ref)["source"]).decode()
 
-    def log(self, ref: RunRef, steps: int | None = None) -> RunLog:
-        """A run's log as it is now, or as it was after so many steps."""
+    def log(self, ref: RunRef, steps: int | None = None, rows: int | None = None) -> RunLog:
+        """A run's log as it is now, as it was after so many steps, or only its first `rows`."""
         run = last = self.run(ref)
         lineage = [(run, steps)]
         while run.parent is not None:
@@ -122,7 +122,7 @@ class RunStore:
                 raise StoreError(f"The store is damaged: run {run.number} has lost its parent.")
             run = self._info(parents[0])
             lineage.append((run, steps))
-        return RunLog(self._backend, lineage[::-1], lambda: self.run(last.number))
+        return RunLog(self._backend, lineage[::-1], lambda: self.run(last.number), rows)
 
     def delete(self, ref: RunRef) -> None:
         """Deletes a run. What later runs build on stays until they are deleted too."""
@@ -179,8 +179,9 @@ class RunStore:
         """Takes a run in order to go on with it."""
         number = self._claim(ref)
         try:
-            self._backend.update_run(number, "running", None, None)
             writer = RunWriter(self._backend)
+            writer.before = self.run(number)
+            self._backend.update_run(number, "running", None, None)
             writer.info = self.run(number)
         except BaseException:
             self._backend.release(number)

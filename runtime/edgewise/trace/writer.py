@@ -35,6 +35,7 @@ class RunWriter:
     """Safe to use from several threads. `RunStore.begin` and `RunStore.reopen` make one."""
 
     info: RunInfo
+    before: RunInfo | None = None
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
@@ -87,6 +88,11 @@ class RunWriter:
                 slots = [(key, self._written(value, state.get(key))) for key, value in update]
             began, crossed = int(start * 1e6), [self._hop(hop) for hop in hops]
             self.row.records.append(("done", task, began, _now() - began, slots, crossed))
+
+    def left(self, task: str, start: float) -> None:
+        """A task ended its subgraph with a `Command.PARENT`, which its parent's task records."""
+        with self._lock:
+            self.row.records.append(("left", task, int(start * 1e6), _now()))
 
     def failed(self, task: str, start: float, error: BaseException, final: bool = True) -> None:
         from traceback import format_exception
@@ -184,6 +190,18 @@ class RunWriter:
             if self._timer:
                 self._timer.cancel()
             self._backend.release(self.info.number)
+
+    def give_back(self) -> None:
+        """Lets go of a run that could not go on, and leaves it as it was found."""
+        before = self.before
+        if before is None:
+            self.finish("stopped")
+        elif not self._finished:
+            self._finished = True
+            try:
+                self._backend.update_run(before.number, before.status, before.ended, before.error)
+            finally:
+                self._backend.release(before.number)
 
     def _commit(self) -> None:
         # Later patches build on the lost row, so nothing may be stored after it.

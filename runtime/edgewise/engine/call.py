@@ -1,0 +1,177 @@
+"""One call of a compiled graph, as work that any driver can run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from edgewise.engine.context import CURRENT_TASK
+from edgewise.engine.drivers import Work
+from edgewise.engine.history import config_of, plan_at
+from edgewise.engine.hooks import OBSERVERS, Hooks
+from edgewise.engine.opening import (
+    Place,
+    begin,
+    closing_run,
+    open_root,
+    refusal_undone,
+    reopen,
+    replaced_keys,
+)
+from edgewise.engine.outputs import checked_writes, input_writes
+from edgewise.engine.restore import take_up
+from edgewise.engine.revise import update_as
+from edgewise.engine.run import Run, Settings
+from edgewise.engine.scope import Scope
+from edgewise.engine.signals import Paused
+from edgewise.engine.streams import Stream
+from edgewise.engine.subgraphs import run_inside
+from edgewise.engine.task import Task
+from edgewise.errors import InvalidGraphError, ResumeError
+from edgewise.graph.routes import node_names
+from edgewise.graph.schema import is_schema
+from edgewise.graph.state import isolated
+from edgewise.trace.records import prefix_of
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
+    from edgewise.engine.compiled import CompiledGraph
+
+INTERRUPT = "__interrupt__"
+
+
+class Call:
+    """Inside a node it joins that node's run, unless it brings its own saver and thread."""
+
+    def __init__(
+        self,
+        graph: CompiledGraph,
+        config: Mapping[str, Any] | None,
+        loop: AbstractEventLoop | None = None,
+        context: Any = None,
+        hooks: Hooks | None = None,
+        interrupt_before: Sequence[str] | str | None = None,
+        interrupt_after: Sequence[str] | str | None = None,
+    ) -> None:
+        self._graph = graph
+        self._plan = plan = graph.plan
+        if interrupt_before is not None:
+            self._plan = replace(self._plan, pause_before=node_names(interrupt_before, plan.nodes))
+        if interrupt_after is not None:
+            self._plan = replace(self._plan, pause_after=node_names(interrupt_after, plan.nodes))
+        schema = graph.builder.context_schema
+        if schema and isinstance(context, dict) and is_schema(schema):
+            context = schema(**context)
+        self._saver = (hooks and hooks.saver) or graph.checkpointer
+        self._settings = Settings(config, context, graph.defaults)
+        self._caller = None
+        task = CURRENT_TASK.get()
+        if isinstance(task, Task) and not task.finished and not hooks:
+            outer = task.scope.settings
+            thread = self._settings.configurable.get("thread_id")
+            if not self._saver or thread in (None, outer.configurable.get("thread_id")):
+                self._caller = task
+                self._settings = Settings(config, context, graph.defaults, outer)
+        self.run = self._caller.scope.run if self._caller else Run(hooks, loop, graph.store)
+        self.result: dict[str, Any] = {}
+        self._root: Scope | None = None
+
+    @contextmanager
+    def stopping_on_exit(self) -> Iterator[None]:
+        """Threads that a cancelled caller leaves behind start no further step."""
+        try:
+            yield
+        finally:
+            self.run.stopping |= self._caller is None
+
+    def work(self, input: Any, stream: Stream | None = None) -> Work[None]:
+        """Runs until the graph ends or pauses, and leaves the output in `result`."""
+        plan, run = self._plan, self.run
+        if self._caller:
+            scope = self._scope(stream)
+            writes = input_writes(plan, input, ignored=self._caller.scope.keys.fields)
+            yield from run_inside(scope, isolated(writes))
+            self.result = plan.keys.view(plan.output, scope.state)
+            return
+        run.observers = [partial(observer, self._graph) for observer in OBSERVERS]
+        place = self._place() if self._saver else None
+        try:
+            with closing_run(run):
+                make = partial(self._scope, stream)
+                scope = yield from open_root(run, make, plan, input, place, self._origin)
+                yield from scope.steps()
+        except Paused as pause:
+            assert self._root
+            scope = self._root
+            scope.emit("updates", {INTERRUPT: pause.interrupts})
+            if pause.interrupts:
+                scope.emit("values", {**scope.state, INTERRUPT: pause.interrupts})
+                self.result = {INTERRUPT: list(pause.interrupts)}
+        self.result = plan.keys.view(plan.output, scope.state) | self.result
+
+    def update(self, values: Any, node: str | None) -> Work[None]:
+        """`update_state`. It leaves the new checkpoint's config in `result`."""
+        plan, run, place = self._plan, self.run, self._place()
+        path = self._settings.configurable.get("checkpoint_ns") or ""
+        inner = plan_at(plan, path)
+        if inner is None:
+            raise ResumeError(f"No subgraph node runs at {path}.")
+        steps = 0
+        if place.run is None:
+            checked_writes(plan, values, "update_state")
+            state = begin(run, plan, place, self._origin(), ())
+        else:
+            if place.is_the_end():
+                place.steps = None
+            log = reopen(run, plan, place, self._origin(), replaced_keys(plan, values))
+            steps, state = len(log.steps), plan.keys.start()
+        assert run.log
+        with refusal_undone(run):
+            scope = Scope(run, inner, self._settings)
+            scope.path, scope.prefix, scope.state = path, prefix_of(path), state
+            if saved := run.saved.get(path):
+                take_up(scope, saved)
+            elif path:
+                raise ResumeError(f"The subgraph at {path} is not under way.")
+            yield from update_as(scope, values, node)
+        run.log.finish("paused" if scope.due or path else "done")
+        self.result = config_of(run.log.info.thread, f"{run.log.info.id}:{steps + 1}", path)
+
+    def node_alone(self, node: str, input: Any) -> Work[Any]:
+        """What one node returns for an input. Nothing is stored."""
+        *outer, name = node.split("::")
+        plan = plan_at(self._plan, "|".join(outer))
+        if plan is None or name not in plan.nodes:
+            raise InvalidGraphError(f'"{node}" is not a node of this graph.')
+        scope = Scope(self.run, plan, self._settings)
+        scope.prefix = node.removesuffix(name)
+        task = Task(scope, plan.nodes[name], 1, 0, input)
+        if isinstance(input, dict) and task.plan.schema.build:
+            scope.state = {key: input[key] for key in task.plan.schema.fields if key in input}
+            task.index = None
+        try:
+            return (yield from task.output())
+        except Paused as pause:
+            return {INTERRUPT: list(pause.interrupts)}
+
+    def _place(self) -> Place:
+        hooks = self.run.hooks
+        return self._graph.place(self._settings.configurable, hooks.saver if hooks else None)
+
+    def _origin(self) -> Any:
+        return (self.run.hooks and self.run.hooks.origin) or self._graph.origin
+
+    def _scope(self, stream: Stream | None) -> Scope:
+        run = self.run
+        scope = self._root = Scope(run, self._plan, self._settings, self._caller)
+        if stream:
+            scope.listen(stream)
+        if run.log and not self._caller:
+            self._settings.configurable.setdefault("thread_id", run.log.info.thread)
+            if run.hooks and run.hooks.opened:
+                run.hooks.opened(run.log)
+        return scope

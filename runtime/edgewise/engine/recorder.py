@@ -1,0 +1,121 @@
+"""Stores what happens in one scope, and works out which keys may have changed in place."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any
+
+from edgewise.graph.reducers import add_messages, append
+from edgewise.graph.state import State
+from edgewise.graph.topology import START
+from edgewise.trace.records import StepKind, task_id
+from edgewise.trace.watch import WatchedState, worth_watching
+
+if TYPE_CHECKING:
+    from edgewise.engine.scope import Scope
+    from edgewise.engine.task import Task
+    from edgewise.trace.writer import RunWriter
+
+PAUSE_NOTE = "pause"
+
+
+class Recorder:
+    def __init__(self, scope: Scope, log: RunWriter) -> None:
+        self._scope = scope
+        self._log = log
+
+    def watched(self, values: State, task: Task) -> State:
+        """The dict to hand to a task. Unless it is watched, the task counts as reading all keys."""
+        if task.index is not None or task.plan.subgraph or not worth_watching(values):
+            if task.read is not None:
+                task.read.update(values)
+            return values
+        if task.read is None:
+            # Its routers come second: by then the node has read unwatched.
+            if task.writes or task.hops or task.after is not None:
+                return values
+            task.read = set()
+        watched = WatchedState(values)
+        watched.read = task.read
+        return watched
+
+    def _done(self, task: Task) -> None:
+        is_input = task.plan.name == START and task.index is None
+        self._log.done(task.id, task.start, None if is_input else task.writes, task.hops)
+        task.recorded = True
+
+    def finished(self, task: Task) -> None:
+        """Stores a task's result while others of its step may still run."""
+        scope = self._scope
+        if task.index is None:
+            self._log.scan(scope.path, scope.state, scope.state if task.read is None else task.read)
+        self._done(task)
+        self._log.flush(wait=False)
+
+    def left_for_parent(self, tasks: Sequence[Task]) -> None:
+        """The parent's task holds the result of a `Command.PARENT`, so these are only noted."""
+        for task in tasks:
+            if not task.recorded:
+                self._log.left(task.id, task.start)
+
+    def step(self, kind: StepKind) -> None:
+        scope = self._scope
+        tasks = scope.last
+        written: set[str] = set()
+        read: set[str] | None = set() if scope.due and kind == "step" else None
+        for task in tasks:
+            if not task.recorded:
+                self._done(task)
+            written.update([key for key, _ in task.writes])
+            read = None if read is None or task.read is None else read | task.read
+        self._log.step(
+            scope.path,
+            scope.step,
+            scope.state,
+            [task.id for task in tasks],
+            [task_id(scope.path, name, scope.step + 1, index) for name, index, _ in scope.due],
+            kind,
+            scope.scheduler.waiting,
+            scope.scheduler.held,
+            scope.run.offset or None if not scope.step and not scope.path else None,
+            written if kind == "step" else None,
+            read,
+            self._grown(written - read) if read is not None else (),
+        )
+
+    def _grown(self, unread: set[str]) -> Collection[str]:
+        """Those of the keys whose lists have only gained items at their end."""
+        scope = self._scope
+        for task in scope.last:
+            for key, value in task.writes:
+                if key in unread and not _only_adds(scope.keys.reducers.get(key), value):
+                    unread.remove(key)
+        return unread
+
+    def rest(self, tasks: Sequence[Task]) -> None:
+        """Before a pause in mid-step, stores changes in place but those of tasks that will rerun."""
+        scope = self._scope
+        keys = set(scope.state)
+        if not any(task.finished for task in tasks):
+            for task in tasks:
+                keys -= keys if task.read is None else task.read | {key for key, _ in task.writes}
+        self._log.scan(scope.path, scope.state, keys)
+
+    def paused(self) -> None:
+        """Stores a pause between steps, which the next resume then goes past."""
+        scope = self._scope
+        self._log.scan(scope.path, scope.state, scope.state)
+        self._log.note("", PAUSE_NOTE, [scope.path, scope.step])
+
+
+def _only_adds(reducer: Any, value: Any) -> bool:
+    if type(value) is not list or reducer not in (operator.add, append, add_messages):
+        return False
+    if reducer is operator.add:
+        return True
+    for item in value:
+        marks = item if isinstance(item, dict) else {"id": getattr(item, "id", None)}
+        if "__remove__" in marks or (reducer is add_messages and marks.get("id") is not None):
+            return False
+    return True

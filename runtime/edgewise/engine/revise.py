@@ -1,0 +1,138 @@
+"""Changes to a run between two steps: an edit, a caller's `Command`, and `update_state`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from time import time
+from typing import TYPE_CHECKING, Any
+
+from edgewise.engine.drivers import Work
+from edgewise.engine.outputs import checked_writes, read_output
+from edgewise.engine.task import Task
+from edgewise.errors import InvalidUpdateError, did_you_mean
+from edgewise.graph.commands import Command, Overwrite
+from edgewise.graph.state import Rejected, State, isolated
+from edgewise.graph.topology import START
+from edgewise.trace.records import Hop, task_id
+
+if TYPE_CHECKING:
+    from edgewise.engine.scope import Scope
+
+
+def _outside_task(scope: Scope) -> Task:
+    """Stands for a change from outside, as one more task of the last step."""
+    task = Task(scope, scope.plan.nodes[START], scope.step, f"outside{len(scope.last)}", None)
+    task.start, task.finished = time(), True
+    return task
+
+
+def _applied(scope: Scope, task: Task) -> State:
+    try:
+        return scope.applied([task])
+    except Rejected as rejected:
+        raise rejected.error from None
+
+
+def edit(scope: Scope, values: Mapping[str, Any]) -> Work[None]:
+    """Replaces values and asks the last step's routers again. If that fails, nothing changes."""
+    editor = _outside_task(scope)
+    writes = checked_writes(scope.plan, isolated(dict(values)), "The edit")
+    editor.writes = [(key, Overwrite(value)) for key, value in writes]
+    state = _applied(scope, editor)
+    answers: list[tuple[Task, list[Hop | int]]] = []
+    for task in scope.last:
+        if task.plan.routes and not isinstance(task.index, str):
+            hops = [hop for hop in task.hops if hop.router is None]
+            for route in task.plan.routes:
+                hops += yield from task.route(route, state)
+            answers.append((task, _against(task.hops, hops)))
+    scope.state = state
+    if scope.journal is not None:
+        scope.journal |= dict.fromkeys(values)
+    sent = _sends(scope)
+    for task, kept in answers:
+        if kept != list(range(len(task.hops))):
+            task.hops = [task.hops[hop] if isinstance(hop, int) else hop for hop in kept]
+            if log := scope.run.log:
+                log.rerouted(task.id, kept)
+    _decide_again(scope, sent)
+
+
+def _against(old: Sequence[Hop], new: Sequence[Hop]) -> list[Hop | int]:
+    """The new hops, with its place in `old` for each that was taken before."""
+    unused = list(range(len(old)))
+    marked: list[Hop | int] = []
+    for hop in new:
+        place = next((p for p in unused if old[p][:5] == hop[:5] and old[p][6:] == hop[6:]), None)
+        if place is not None:
+            unused.remove(place)
+        marked.append(hop if place is None else place)
+    return marked
+
+
+def _sends(scope: Scope) -> list[Hop]:
+    return [hop for hop in scope.hops() if hop.kind == "send"]
+
+
+def _decide_again(scope: Scope, sent: Sequence[Hop]) -> None:
+    """Schedules anew from the last step's hops. What a task that is still due has done is kept."""
+    before, sends = scope.due, _sends(scope)
+    scope.scheduler.waiting, scope.scheduler.held = scope.undo
+    scope.due = scope.scheduler.advance(scope.hops())
+    still = {(name, index) for name, index, _ in scope.due}
+    run = scope.run
+    for name, index, _ in before:
+        if (name, index) not in still or (index is not None and sends[index] is not sent[index]):
+            scope.finished.pop((name, index), None)
+            id = task_id(scope.path, name, scope.step + 1, index)
+            for held in (run.saved, run.answers):
+                for key in [k for k in held if k == id or k.startswith((f"{id}|", f"{id}:call"))]:
+                    del held[key]
+    if scope.recorder:
+        scope.recorder.step("edit")
+
+
+def obey(scope: Scope, command: Command[Any]) -> None:
+    """Applies the `update` and `goto` of a `Command` that the caller passed in."""
+    task = _outside_task(scope)
+    own: Command[Any] = Command(
+        graph=command.graph, update=isolated(command.update), goto=command.goto
+    )
+    task.writes, task.hops = read_output(task, own, START)
+    if task.writes or task.hops:
+        scope.state = _applied(scope, task)
+        sent = _sends(scope)
+        scope.last = [*scope.last, task]
+        _decide_again(scope, sent)
+
+
+def update_as(scope: Scope, values: Any, node: str | None) -> Work[None]:
+    """Takes a step as if `node` had returned `values`. Only its successors are then due."""
+    nodes = scope.plan.nodes
+    if node is None:
+        ran = {task.plan.name for task in scope.last if not isinstance(task.index, str)}
+        if len(ran) > 1:
+            raise InvalidUpdateError(
+                f"{' and '.join(sorted(ran))} ran last, so update_state needs as_node to say which"
+                " of them the update is from."
+            )
+        node = ran.pop() if ran else START
+    if node not in nodes:
+        raise InvalidUpdateError(
+            f'as_node is "{node}", which is not a node.{did_you_mean(node, nodes)}'
+        )
+    task = Task(scope, nodes[node], scope.step + 1 if scope.last else 0, "update", None)
+    task.start = time()
+    task.writes, gotos = read_output(task, isolated(values), node)
+    task.hops = [*gotos, *task.plan.fixed]
+    siblings = [done for done in scope.finished.values() if done.plan.name != node]
+    try:
+        scope.state = scope.applied(siblings)
+        for sibling in siblings:
+            sibling.writes, sibling.hops = (), ()
+        task.after = scope.applied([task])
+    except Rejected as rejected:
+        raise rejected.error from None
+    for route in task.plan.routes:
+        task.hops = [*task.hops, *(yield from task.route(route, task.after))]
+    scope.close_step([task], "update")

@@ -1,0 +1,248 @@
+"""One graph within a run, root or subgraph: its state and its loop of steps."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from time import time
+from typing import Any
+
+from edgewise.engine.drivers import FLUSH, THREAD, WIDE, Work
+from edgewise.engine.hooks import Boundary
+from edgewise.engine.outputs import Journal, add_to_journal, shown
+from edgewise.engine.parallel import run_together
+from edgewise.engine.recorder import Recorder
+from edgewise.engine.run import Run, Settings
+from edgewise.engine.scheduler import Due, Scheduler
+from edgewise.engine.signals import Paused, ToParent
+from edgewise.engine.streams import Stream
+from edgewise.engine.subgraphs import run_subgraph
+from edgewise.engine.task import Task
+from edgewise.errors import GraphRecursionError
+from edgewise.graph.commands import ABSENT, Command
+from edgewise.graph.routes import Plan
+from edgewise.graph.schema import Schema
+from edgewise.graph.state import Rejected, State, Writes
+from edgewise.graph.topology import START
+from edgewise.trace.records import Crossing, Hop
+
+# How many steps before the limit are remembered, in order to name the cycle.
+RECENT = 200
+
+
+class Scope:
+    """`last` are the tasks of step `step`, and `due` those of the next."""
+
+    def __init__(
+        self, run: Run, plan: Plan, settings: Settings, caller: Task | None = None
+    ) -> None:
+        self.run = run
+        self.plan = plan
+        self.keys = plan.keys
+        self.settings = settings
+        self.caller = caller
+        self.path = self.prefix = ""
+        self.streams: dict[str, list[Stream]] = {}
+        if caller:
+            caller.calls += 1
+            self.path = caller.id if caller.calls == 1 else f"{caller.id}:call{caller.calls}"
+            self.prefix = caller.node + "::"
+            for mode, streams in caller.scope.streams.items():
+                if inherited := [s for s in streams if s.subgraphs or mode == "edges"]:
+                    self.streams[mode] = inherited
+        self.recorder = Recorder(self, run.log) if run.log else None
+        self.scheduler = Scheduler(plan.joins, plan.deferred)
+        # What the scheduler knew before the last step, so that an edit can redo its decision.
+        self.undo: tuple[Any, Any] = ((), ())
+        self.state: State = {}
+        self.step = 0
+        self.last: Sequence[Task] = ()
+        self.due: Sequence[Due] = ()
+        # Tasks of the next step that finished before the run was resumed.
+        self.finished: dict[tuple[str, int | str | None], Task] = {}
+        self.journal: Journal | None = None
+        self.resumed = False
+        self.released = False
+        self._paced = False
+        self._instances: tuple[State | None, dict[Schema, Any]] = (None, {})
+
+    def listen(self, stream: Stream) -> None:
+        stream.path = self.path
+        self._paced = True
+        for mode in stream.modes:
+            self.streams[mode] = [*self.streams.get(mode, ()), stream]
+
+    def emit(self, mode: str, data: Any) -> None:
+        for stream in self.streams.get(mode, ()):
+            stream.put(self.path, mode, data)
+
+    def view(self, schema: Schema, state: State, task: Task, last: bool = True) -> Any:
+        """What a node or router is given. Validation's instance serves until its `last` use."""
+        if schema.build is None:
+            values = self.keys.view(schema, state)
+            return self.recorder.watched(values, task) if self.recorder else values
+        validated, instances = self._instances
+        if validated is state:
+            instance = instances.pop(schema, None) if last else instances.get(schema)
+            if instance is not None:
+                return instance
+        return schema.build(self.keys.view(schema, state))
+
+    def applied(self, tasks: Sequence[Task], trial: bool = False) -> State:
+        """The state after the writes of `tasks`."""
+        state = self.keys.applied(self.state, tasks, trial)
+        if self.keys.models and not trial:
+            self._instances = (state, self.keys.validated(state, tasks))
+        return state
+
+    def start(self, writes: Writes) -> Work[None]:
+        """Step 0: writes the input, and takes the edges out of START."""
+        task = Task(self, self.plan.nodes[START], 0, None, writes)
+        yield from task.run(alone=True)
+        self.close_step([task])
+
+    def steps(self) -> Work[None]:
+        """Runs steps until none is due."""
+        run, plan, nodes = self.run, self.plan, self.plan.nodes
+        limit, taken, recent = self.settings.limit, 0, []
+        pauses = plan.pause_before or plan.pause_after
+        if self.resumed:
+            self.emit("values", self.state.copy())
+        while True:
+            if self._paced:
+                yield FLUSH
+            if run.gate:
+                yield THREAD
+                run.gate(Boundary(self, self.resumed and not taken))
+            if pauses and (taken or not self.released):
+                self._pause_if_asked()
+            due = self.due
+            if not due:
+                return
+            if run.stopping or (self.caller and self.caller.error):
+                raise Paused(status="stopped")
+            if limit - taken <= RECENT:
+                recent.append(due[0][0])
+                if taken == limit:
+                    raise self._endless(recent)
+            taken += 1
+            if len(due) == 1 and not self.finished:
+                name, index, payload = due[0]
+                tasks = [Task(self, nodes[name], self.step + 1, index, payload)]
+                work = tasks[0].run(alone=True)
+            else:
+                tasks = self._tasks(due)
+                work = run_together(self, tasks)
+            try:
+                yield from work
+            except Paused:
+                self._rest(tasks)
+                raise
+            except ToParent:
+                if self.recorder:
+                    self.recorder.left_for_parent(tasks)
+                raise
+            self.close_step(tasks)
+
+    def _tasks(self, due: Sequence[Due]) -> list[Task]:
+        nodes, step, finished = self.plan.nodes, self.step + 1, self.finished
+        self.finished = {}
+        return [
+            (finished and finished.get((name, index))) or Task(self, nodes[name], step, index, load)
+            for name, index, load in due
+        ]
+
+    def close_step(self, tasks: Sequence[Task], kind: Any = "step") -> None:
+        """Applies the writes of finished tasks, stores the step and decides on the next."""
+        first = tasks[0]
+        try:
+            self.state = self.applied(tasks) if first.after is None else first.after
+        except Rejected as rejected:
+            rejected.writer.fail(rejected.error)
+            raise rejected.error from rejected.error.__cause__
+        first.after = None
+        scheduler = self.scheduler
+        self.undo = (scheduler.waiting, scheduler.held)
+        self.step, self.last = first.step, tasks
+        self.due = scheduler.advance(first.hops if len(tasks) == 1 else self.hops())
+        if self.journal is not None and first.step:
+            for task in tasks:
+                add_to_journal(self.journal, task.writes)
+        if self.recorder:
+            self.run.early_answer = ABSENT if first.step else self.run.early_answer
+            self.recorder.step(kind)
+        if self.streams or self.run.observers:
+            self._announce(tasks)
+
+    def hops(self) -> list[Hop]:
+        return [hop for task in self.last for hop in task.hops]
+
+    def crossings(self) -> list[Crossing]:
+        """Those of the last step."""
+        now, path, prefix, found = time(), self.path, self.prefix, []
+        for task in self.last:
+            id, step = task.id, task.step
+            for source, target, kind, label, router, untaken, payload in task.hops:
+                if prefix:
+                    source, target = prefix + source, prefix + target
+                found.append(
+                    Crossing(
+                        step, source, target, kind, label, path, id, now, router, untaken, payload
+                    )
+                )
+        return found
+
+    def announce_update(self, task: Task) -> None:
+        task.announced = True
+        if "updates" in self.streams and task.plan.name != START:
+            self.emit("updates", {task.plan.name: shown(task.writes)})
+
+    def _announce(self, tasks: Sequence[Task]) -> None:
+        streams, observers = self.streams, self.run.observers
+        if "updates" in streams and not tasks[0].announced:
+            self.announce_update(tasks[0])
+        if observers or "edges" in streams:
+            for crossing in self.crossings():
+                for stream in streams.get("edges", ()):
+                    stream.put(self.path, "edges", crossing)
+                for observer in observers:
+                    observer(crossing)
+        if "values" in streams and any(task.writes for task in tasks):
+            self.emit("values", self.state.copy())
+
+    def _pause_if_asked(self) -> None:
+        plan = self.plan
+        if any(task.plan.name in plan.pause_after for task in self.last) or any(
+            name in plan.pause_before for name, _, _ in self.due
+        ):
+            if self.recorder:
+                self.recorder.paused()
+            raise Paused()
+
+    def _rest(self, tasks: Sequence[Task]) -> None:
+        """A pause in mid-step shows the writes of the tasks that did finish."""
+        if self.recorder:
+            self.recorder.rest(tasks)
+        try:
+            self.state = self.applied([task for task in tasks if task.finished], trial=True)
+        except Rejected as rejected:
+            rejected.writer.fail(rejected.error)
+            raise rejected.error from None
+
+    def _endless(self, recent: list[str]) -> GraphRecursionError:
+        *before, node = recent
+        cycle = ""
+        if node in before:
+            names = recent[len(before) - 1 - before[::-1].index(node) :]
+            cycle = f" in the cycle {' -> '.join(self.prefix + name for name in names)}"
+        return GraphRecursionError(
+            f"The run stopped after {self.settings.limit:,} steps{cycle}, before {self.prefix}{node}."
+            ' Give the loop a way out, or raise "recursion_limit" in the config.'
+            + (" The run can be resumed." if self.recorder else "")
+        )
+
+    def run_subgraph(self, task: Task, input: Any) -> Work[Command[Any]]:
+        assert task.plan.subgraph
+        yield WIDE
+        return (
+            yield from run_subgraph(Scope(self.run, task.plan.subgraph, self.settings, task), input)
+        )
