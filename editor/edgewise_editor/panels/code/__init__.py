@@ -1,0 +1,1 @@
+"""The code pane: an editor for the open module that follows the selection."""

@@ -1,0 +1,88 @@
+"""Colours and indentation for Python source, worked out for a few lines at a time."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from pygments.lexer import Lexer
+
+_STRING_OR_COMMENT = re.compile(
+    r"""\#.*
+    | \"\"\"(?:[^"\\]+|\\[\s\S]|"(?!""))*+(?:\"\"\")?
+    | '''(?:[^'\\]+|\\[\s\S]|'(?!''))*+(?:''')?
+    | "(?:[^"\\\n]+|\\[\s\S])*+"?
+    | '(?:[^'\\\n]+|\\[\s\S])*+'?""",
+    re.VERBOSE,
+)
+_LEAVES_BLOCK = re.compile(r"\s*(return|raise|pass|break|continue)\b")
+_KINDS = (
+    ("Token.Comment", "comment"),
+    ("Token.Literal.String", "string"),
+    ("Token.Literal.Number", "number"),
+    ("Token.Keyword", "keyword"),
+    ("Token.Operator.Word", "keyword"),
+    ("Token.Name.Function", "definition"),
+    ("Token.Name.Class", "definition"),
+    ("Token.Name.Decorator", "definition"),
+)
+
+
+class Span(NamedTuple):
+    """Characters of one line that share a colour."""
+
+    line: int
+    start: int
+    end: int
+    kind: str
+
+
+def spans(text: str, first: int, last: int) -> Iterator[Span]:
+    """The coloured spans of lines `first` to `last`, counted from 0.
+
+    Lexing a whole large file takes a second, so this starts at the nearest line that is not
+    inside a string.
+    """
+    lines = text.split("\n", last + 1)[: last + 1]
+    start = sum(map(len, lines[:first])) + first
+    for match in reversed([*_STRING_OR_COMMENT.finditer(text, 0, start)]):
+        if match.end() < start:
+            break
+        start = text.rfind("\n", 0, match.start()) + 1
+    line, column = text.count("\n", 0, start), 0
+    for _, token, value in _lexer().get_tokens_unprocessed("\n".join(lines[line:]) + "\n"):
+        kind = _kind(str(token))
+        for index, piece in enumerate(value.split("\n")):
+            if index:
+                line, column = line + 1, 0
+            if kind and piece and line >= first:
+                yield Span(line, column, column + len(piece), kind)
+            column += len(piece)
+
+
+def indent_unit(text: str) -> str:
+    """One level of indentation, as the text's first block writes it."""
+    found = re.search(r"^(?:def|class|async|if|for)\b.*:\n+([ \t]+)\S", text, re.MULTILINE)
+    return found[1] if found else "    "
+
+
+def next_indent(line: str, unit: str) -> str:
+    """The indentation of the line that follows `line`."""
+    indent = line[: len(line) - len(line.lstrip())]
+    code = _STRING_OR_COMMENT.sub(lambda match: "" if match[0][0] == "#" else "s", line).rstrip()
+    if code.endswith((":", "(", "[", "{")):
+        return indent + unit
+    return indent.removesuffix(unit) if _LEAVES_BLOCK.match(code) else indent
+
+
+@cache
+def _lexer() -> "Lexer":
+    from pygments.lexers.python import PythonLexer
+
+    return PythonLexer()
+
+
+@cache
+def _kind(token: str) -> str | None:
+    return next((kind for prefix, kind in _KINDS if token.startswith(prefix)), None)

@@ -1,0 +1,1 @@
+"""The inspector: what the selection is, and every setting that it has."""

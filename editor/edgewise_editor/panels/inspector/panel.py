@@ -1,0 +1,152 @@
+"""The inspector's tab: a title, other features' sections, the form, and buttons."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFormLayout, QGridLayout, QScrollArea, QWidget
+
+from edgewise.errors import GraphError
+from edgewise_codegen.edits.kinds import Edit
+from edgewise_editor.panels.inspector.fields import FactField, Field, field_for
+from edgewise_editor.panels.inspector.forms import Form, Row, form_for
+from edgewise_editor.panels.widgets import ShortLabel, button, column, label, row
+from edgewise_editor.workspace.actions import ActionTable
+from edgewise_editor.workspace.parts import successor
+from edgewise_editor.workspace.workbench import Workbench
+
+BUTTON_GROUP = "structure"
+"""Actions of this group that suit the selection are offered as buttons."""
+
+
+class Inspector(QScrollArea):
+    def __init__(self, bench: Workbench, commands: ActionTable) -> None:
+        super().__init__()
+        self._bench, self._commands = bench, commands
+        self._fields: dict[tuple[object, ...], Field] = {}
+        self._offered: list[str] = []
+        self._title = ShortLabel(role="title")
+        self._note = label(role="muted")
+        self._hint = label(role="muted")
+        self._hint.setWordWrap(True)
+        self._sections = column(spacing=12)
+        self._form = QFormLayout(horizontalSpacing=14, verticalSpacing=7)
+        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._buttons = QGridLayout()
+        self._buttons.setSpacing(6)
+        page = QWidget()
+        layout = column(on=page, spacing=12)
+        layout.setContentsMargins(16, 14, 16, 12)
+        head = row(self._title, self._note, spacing=8)
+        head.setStretch(0, 1)
+        for part in (head, self._sections, self._form, self._buttons):
+            layout.addLayout(part)
+        layout.addWidget(self._hint)
+        layout.addStretch()
+        self.setWidget(page)
+        self.setWidgetResizable(True)
+        self.setAccessibleName("Inspector")
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        # A field that is in the middle of handing over its text must not be deleted.
+        self._soon = QTimer(self, singleShot=True)
+        self._soon.timeout.connect(self._show)
+        bench.graph_changed.connect(self._soon.start)
+        bench.selection_changed.connect(self._soon.start)
+
+    def add_section(self, widget: QWidget) -> None:
+        """Show `widget` above the form. Its owner hides it when it has nothing to say."""
+        self._sections.addWidget(widget)
+
+    def set_note(self, text: str) -> None:
+        self._note.setText(text)
+
+    def take_focus(self) -> None:
+        self._show()
+        fields = (field for field in self._fields.values() if not isinstance(field, FactField))
+        if first := next(fields, None):
+            first.setFocus(Qt.FocusReason.TabFocusReason)
+
+    def _show(self) -> None:
+        bench = self._bench
+        if bench.typing.reading:
+            return
+        form = Form("", hint="Open a graph to see its parts here.")
+        if bench.file and bench.shown:
+            document = bench.file.document if bench.editable and not bench.file.error else None
+            form = form_for(document, bench.shown, bench.selection)
+        self._title.setText(form.title)
+        self._hint.setText(form.hint)
+        self._hint.setVisible(bool(form.hint))
+        self._show_rows(form.rows)
+        self._show_buttons()
+
+    def _show_rows(self, rows: tuple[Row, ...]) -> None:
+        """Keep the fields that stay, so that tabbing from one to the next goes on working."""
+        wanted = {(type(shown), shown.label): shown for shown in rows}
+        if list(wanted) != list(self._fields):
+            self._rebuild(wanted)
+        for key, shown in wanted.items():
+            self._fields[key].show_row(shown)  # type: ignore[arg-type]
+
+    def _rebuild(self, wanted: dict[tuple[type[Row], str], Row]) -> None:
+        old, self._fields = self._fields, {}
+        for field in old.values():
+            name = self._form.labelForField(field)
+            self._form.removeWidget(field)
+            self._form.removeWidget(name)
+            name.hide()
+            name.deleteLater()
+        while self._form.rowCount():
+            self._form.removeRow(0)
+        for key, shown in wanted.items():
+            field = self._fields[key] = old.pop(key, None) or field_for(shown, self._commit)
+            name = label(shown.label, "muted")
+            name.setMinimumWidth(68)
+            self._form.addRow(name, field)
+        for field in old.values():
+            field.hide()
+            field.deleteLater()
+        stops = [
+            stop
+            for field in self._fields.values()
+            for stop in (field, *field.findChildren(QWidget))
+            if stop.focusPolicy() & Qt.FocusPolicy.TabFocus
+            and not stop.focusProxy()
+            and stop.window() is self.window()
+        ]
+        for first, second in pairwise(stops):
+            self.setTabOrder(first, second)
+
+    def _show_buttons(self) -> None:
+        offered = [
+            action.id
+            for action in self._commands
+            if action.group == BUTTON_GROUP
+            and action.context(self._bench.selection)
+            and action.enabled()
+        ]
+        if offered == self._offered:
+            return
+        self._offered = offered
+        while (item := self._buttons.takeAt(0)) and (old := item.widget()):
+            old.hide()
+            old.deleteLater()
+        for index, id in enumerate(offered):
+            new = button(self._commands[id].title, partial(self._commands.trigger, id))
+            new.setMinimumWidth(40)
+            alone = index == len(offered) - 1 and index % 2 == 0
+            self._buttons.addWidget(new, index // 2, index % 2, 1, 2 if alone else 1)
+
+    def _commit(self, make: Callable[[], Edit]) -> None:
+        bench = self._bench
+        before, selection = bench.shown, bench.selection
+        self._soon.start()
+        try:
+            edit = make()
+        except GraphError as refusal:
+            bench.report(str(refusal))
+            return
+        if bench.apply(edit) and before and bench.shown and selection and not bench.selection:
+            bench.select(successor(before, bench.shown, selection[0]))

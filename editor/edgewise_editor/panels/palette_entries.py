@@ -1,0 +1,65 @@
+"""What the palette offers, and the edit that each entry stands for. No Qt."""
+
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.resources import files
+from pkgutil import resolve_name
+
+from edgewise.graph.topology import Edge
+from edgewise_codegen import Applied, Document
+from edgewise_codegen.edits.kinds import AddNode, InsertNode, Paste
+
+Dropper = Callable[[Document, str, Edge | None], Applied]
+"""Adds nodes to the graph of that id, inside the edge if one is given."""
+
+
+@dataclass(frozen=True, slots=True)
+class PaletteEntry:
+    """`source` is a small graph module to paste, and `drop` a function to call in its place.
+
+    With neither, the entry is an empty function, or the router or note that `role` names.
+    """
+
+    title: str
+    role: str = "function"
+    name: str = "node"
+    summary: str = ""
+    section: str = ""
+    source: str | None = None
+    drop: Dropper | None = None
+
+    @property
+    def key(self) -> str:
+        return "router" if self.is_plain("router") else f"{self.section}/{self.title}"
+
+    def is_plain(self, role: str) -> bool:
+        return self.role == role and not self.source and not self.drop
+
+    def add_to(self, document: Document, graph: str, into: Edge | None) -> Applied:
+        if self.drop:
+            return self.drop(document, graph, into)
+        name = document.free_name(graph, self.name)
+        if self.source:
+            return document.apply(Paste(graph, self.source, into, name))
+        return document.apply(InsertNode(graph, into, name) if into else AddNode(graph, name))
+
+
+def built_in_entries() -> list[PaletteEntry]:
+    folder = files("edgewise_assets") / "palette"
+    entries = []
+    for fields in tomllib.loads((folder / "palette.toml").read_text(encoding="utf-8"))["entry"]:
+        if template := fields.pop("template", None):
+            fields["source"] = (folder / template).read_text(encoding="utf-8")
+        if "drop" in fields:
+            fields["drop"] = _imported_on_use(fields["drop"])
+        entries.append(PaletteEntry(**fields))
+    return entries
+
+
+def _imported_on_use(name: str) -> Dropper:
+    def drop(document: Document, graph: str, into: Edge | None) -> Applied:
+        function: Dropper = resolve_name(name)
+        return function(document, graph, into)
+
+    return drop

@@ -1,0 +1,136 @@
+"""What the checks find in the open file, each with its fix."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTreeWidget, QTreeWidgetItem
+
+from edgewise_codegen.model import Module, Part, ReadError
+from edgewise_editor.panels.widgets import EmptyHint, tooltip
+from edgewise_editor.theme import font, icon, theme
+from edgewise_editor.workspace.workbench import Workbench
+
+if TYPE_CHECKING:
+    from edgewise_codegen.checks import Fix, Problem
+
+MOST_LISTED = 300
+CHECK_MS = 30
+MESSAGE, PLACE, FIX = range(3)
+_SIGNS = {
+    "error": ("alert-circle-outline", "red"),
+    "warning": ("alert-outline", "amber"),
+    "locked": ("lock-outline", "muted"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Row:
+    sign: str
+    message: str
+    path: Path
+    line: int
+    graph: str | None = None
+    part: Part | None = None
+    fix: "Fix | None" = None
+
+
+class Problems(QStackedWidget):
+    checked = Signal()
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._reading: Module | None = None
+        self._rows: list[_Row] = []
+        self.found: list[Problem] = []
+        self.total = 0
+        self.list = QTreeWidget(columnCount=3, headerHidden=True, rootIsDecorated=False)
+        self.list.setAccessibleName("Problems")
+        self.list.setWordWrap(True)
+        header = self.list.header()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(MESSAGE, QHeaderView.ResizeMode.Stretch)
+        self.list.itemClicked.connect(self._click)
+        self.list.itemActivated.connect(self._visit)
+        self.addWidget(EmptyHint("No problems. The graph is checked as you edit it."))
+        self.addWidget(self.list)
+        # The picture of an edit comes first, and its problems a moment later.
+        self._soon = QTimer(self, singleShot=True, interval=CHECK_MS)
+        self._soon.timeout.connect(self._check)
+        bench.graph_changed.connect(self._soon.start)
+        theme.changed.connect(self._fill)
+
+    @property
+    def next_fix(self) -> "Fix | None":
+        """The fix for the current row, else for the selection, else the first that there is."""
+        item = self.list.currentItem()
+        current = [self._row(item)] if item and self.list.hasFocus() else []
+        selected = [row for row in self._rows if row.part in self._bench.selection]
+        return next((row.fix for row in (*current, *selected, *self._rows) if row.fix), None)
+
+    def apply_fix(self, fix: "Fix | None") -> None:
+        if fix and self._bench.change(fix.edits):
+            self._check()
+
+    def _check(self) -> None:
+        from edgewise_codegen.checks import check_module
+
+        bench, file = self._bench, self._bench.file
+        if bench.typing.reading:
+            return
+        reading = file.document.reading if file and file.is_module and not file.error else None
+        if reading is not self._reading:
+            self._reading, self.found = reading, check_module(reading) if reading else []
+        rows = [
+            _Row(p.severity, p.message, p.path, p.line, p.graph, p.part, p.fix)
+            for p in sorted(self.found, key=lambda problem: problem.severity != "error")
+        ]
+        if file and isinstance(error := file.error, ReadError):
+            rows = [_Row("error", error.reason, error.path, error.line or 1)]
+        self.total = len(rows)
+        if reading and bench.shown:
+            rows += [
+                _Row("locked", gap.reason, gap.place.path, gap.place.line, bench.shown.id, gap.node)
+                for gap in bench.shown.unresolved
+            ]
+        if rows[:MOST_LISTED] != self._rows:
+            self._rows = rows[:MOST_LISTED]
+            self._fill()
+        self.checked.emit()
+
+    def _fill(self) -> None:
+        self.list.clear()
+        for row in self._rows:
+            texts = [row.message, f"{row.path.name}:{row.line}", row.fix.title if row.fix else ""]
+            item = QTreeWidgetItem(self.list, texts)
+            item.setIcon(MESSAGE, icon(*_SIGNS[row.sign]))
+            item.setToolTip(MESSAGE, tooltip(row.message))
+            item.setData(MESSAGE, Qt.ItemDataRole.AccessibleDescriptionRole, row.sign)
+            item.setForeground(PLACE, theme.color("muted"))
+            if row.fix:
+                item.setIcon(FIX, icon("auto-fix", "accent"))
+                item.setFont(FIX, font(13, 600))
+                item.setForeground(FIX, theme.color("accent"))
+                item.setToolTip(FIX, "Click to make this change")
+        self.setCurrentIndex(1 if self._rows else 0)
+
+    def _row(self, item: QTreeWidgetItem) -> _Row:
+        return self._rows[self.list.indexOfTopLevelItem(item)]
+
+    def _click(self, item: QTreeWidgetItem, column: int) -> None:
+        if column == FIX and self._row(item).fix:
+            self.apply_fix(self._row(item).fix)
+        else:
+            self._visit(item)
+
+    def _visit(self, item: QTreeWidgetItem) -> None:
+        bench, row = self._bench, self._row(item)
+        elsewhere = bench.shown and bench.shown.id != row.graph
+        if elsewhere and bench.file and any(graph.id == row.graph for graph in bench.file.graphs):
+            bench.pick(row.graph or "")
+        if row.part is not None:
+            bench.select([row.part])
+        bench.jump_to(row.path, row.line)

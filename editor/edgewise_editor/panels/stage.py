@@ -1,0 +1,110 @@
+"""The middle of the window: tabs for the open files, over the canvas or a file's own editor."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+
+from edgewise_editor.panels.top_bar import Breadcrumb
+from edgewise_editor.panels.widgets import EmptyHint, column, no_mnemonic, tooltip
+from edgewise_editor.workspace.open_file import OpenFile
+from edgewise_editor.workspace.workbench import Workbench
+
+
+class FileEditor(QWidget):
+    """A view of a file's text that takes the canvas's place. The window saves and undoes for it."""
+
+    edited = Signal(str)
+
+    def show_text(self, text: str) -> None:
+        """Show the file's text, which was changed by something other than this editor."""
+        raise NotImplementedError
+
+
+class Stage(QWidget):
+    def __init__(self, bench: Workbench, canvas: QWidget) -> None:
+        super().__init__()
+        self._bench, self._canvas = bench, canvas
+        self._makers: list[tuple[Callable[[Path], bool], Callable[[Path], FileEditor]]] = []
+        self._editors: dict[OpenFile, FileEditor] = {}
+        self._texts: dict[OpenFile, str] = {}
+        self.tabs = QTabBar(tabsClosable=True, autoHide=True, expanding=False)
+        self.tabs.setAccessibleName("Open files")
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.tabs.currentChanged.connect(lambda index: bench.switch_to(bench.files[index]))
+        self.tabs.tabCloseRequested.connect(lambda index: bench.saving.close(bench.files[index]))
+        self.breadcrumb = Breadcrumb(bench)
+        self.hint = EmptyHint()
+        self._pages = QStackedWidget()
+        self._pages.addWidget(canvas)
+        self._pages.addWidget(self.hint)
+        column(self.tabs, self.breadcrumb, self._pages, on=self).setStretch(2, 1)
+        bench.tabs_changed.connect(self._show_tabs)
+        bench.redraw.connect(self._show_page)
+
+    @property
+    def page(self) -> QWidget:
+        return self._pages.currentWidget()
+
+    def add_editor(
+        self, matches: Callable[[Path], bool], make: Callable[[Path], FileEditor]
+    ) -> None:
+        self._makers.append((matches, make))
+        self._show_page()
+
+    def _show_tabs(self) -> None:
+        files = self._bench.files
+        self.tabs.blockSignals(True)
+        while self.tabs.count() > len(files):
+            self.tabs.removeTab(0)
+        while self.tabs.count() < len(files):
+            self.tabs.addTab("")
+        for index, file in enumerate(files):
+            name = file.path.parent.name if file.path.name == "node.yaml" else file.path.name
+            self.tabs.setTabText(index, no_mnemonic(name) + " •" * file.modified)
+            self.tabs.setTabToolTip(index, tooltip(str(file.path)))
+            for side in QTabBar.ButtonPosition:
+                if close := self.tabs.tabButton(index, side):
+                    close.setAccessibleName(f"Close {name}")
+            if file is self._bench.file:
+                self.tabs.setCurrentIndex(index)
+        self.tabs.blockSignals(False)
+        for file in self._editors.keys() - set(files):
+            self._editors.pop(file).deleteLater()
+            self._texts.pop(file, None)
+
+    def _show_page(self) -> None:
+        file = self._bench.file
+        if file and (editor := self._editor(file)):
+            if not self._bench.typing.busy and self._texts.get(file) != file.text:
+                self._texts[file] = file.text
+                editor.show_text(file.text)
+            self._pages.setCurrentWidget(editor)
+        elif self._bench.shown:
+            self._pages.setCurrentWidget(self._canvas)
+        else:
+            self.hint.setText(_why_no_graph(file))
+            self._pages.setCurrentWidget(self.hint)
+
+    def _editor(self, file: OpenFile) -> FileEditor | None:
+        def edited(text: str) -> None:
+            self._texts[file] = text
+            self._bench.typing.put(file, file.path, text)
+
+        for matches, make in self._makers:
+            if file not in self._editors and matches(file.path):
+                editor = self._editors[file] = make(file.path)
+                editor.edited.connect(edited)
+                self._pages.addWidget(editor)
+        return self._editors.get(file)
+
+
+def _why_no_graph(file: OpenFile | None) -> str:
+    if file is None:
+        return "Pick a file under Project, or start a new graph from the File menu."
+    if not file.is_module:
+        return f"Edit {file.path.name} in the code pane."
+    if file.error:
+        return "The graph appears once the error in the code pane is corrected."
+    return f"{file.path} has no graph: nothing in it calls StateGraph(...)."

@@ -1,0 +1,1 @@
+"""The window, and the files that are open in it."""

@@ -1,0 +1,97 @@
+"""Start Qt, open a window, and keep it alive through faults."""
+
+import os
+import signal
+import sys
+import traceback
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+
+from edgewise.errors import GraphError
+from edgewise.project import Target
+from edgewise_editor.workspace import recovery
+from edgewise_editor.workspace.window import Window
+
+FEATURES: tuple[str, ...] = ()
+"""Modules with an `install(window)`. They are loaded once the first picture is on screen."""
+
+NO_DISPLAY = (
+    "There is no display to open the window on; see edgewise --help for what works without one."
+)
+
+
+def run(target: Target | None, python: Path | None) -> int:
+    app = start_qt()
+    window = open_window(target, python)
+    sys.excepthook = partial(show_fault, window)
+    # Ctrl+C in the terminal ends the window at once. Unsaved edits come back at the next launch.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    window.first_painted.connect(partial(install_features, window))
+    return app.exec()
+
+
+def start_qt() -> QApplication:
+    """Make the application. Where Qt would abort for want of a display, say why and exit."""
+    said: list[str] = []
+
+    def listen(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
+        said.append(message)
+        if kind == QtMsgType.QtFatalMsg:
+            unreachable = ("could not connect to display", "Failed to create wl_display")
+            no_display = any(sign in line for line in said for sign in unreachable)
+            reason = NO_DISPLAY if no_display else f"Qt cannot open a window. {said[0]}"
+            print(f"Error: {reason}", file=sys.stderr, flush=True)
+            os._exit(1)
+
+    before = qInstallMessageHandler(listen)
+    app = QApplication(["edgewise"])
+    qInstallMessageHandler(before)
+    app.setApplicationName("Edgewise")
+    return app
+
+
+def open_window(target: Target | None, python: Path | None = None) -> Window:
+    """Show a window with `target` in it, and any edits that an earlier one left unsaved."""
+    window = Window(python)
+    try:
+        unsaved = recovery.paths_with_drafts()
+    except GraphError as error:
+        unsaved = []
+        window.banners.post("drafts", str(error), tone="warning")
+    for path in unsaved:
+        window.open(path)
+    if target:
+        window.open(target.path, target.name)
+    if window.bench.root is None:
+        window.show_start_page()
+    window.show()
+    return window
+
+
+def install_features(window: Window) -> None:
+    for name in FEATURES:
+        import_module(name).install(window)
+
+
+def show_fault(
+    window: Window, kind: type[BaseException], error: BaseException, trace: TracebackType | None
+) -> None:
+    """Show an exception that escaped from a slot. The window and its unsaved edits live on."""
+    if isinstance(error, GraphError):
+        window.bench.report(str(error))
+    elif isinstance(error, OSError) and error.filename:
+        window.bench.report(f"{error.filename}: {error.strerror}.")
+    else:
+        details = "".join(traceback.format_exception(kind, error, trace))
+        print(details, file=sys.stderr)
+        window.banners.post(
+            "fault",
+            f"Edgewise ran into a fault of its own ({kind.__name__}: {error}).",
+            ("Copy the details", partial(QApplication.clipboard().setText, details)),
+            tone="error",
+        )

@@ -1,0 +1,110 @@
+"""Find the parts of a graph: by name after an edit, inside subgraphs, and by line."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from edgewise.graph.topology import END, SEPARATOR, START, Edge, Key, Router
+from edgewise_codegen.model import Graph, Part, Place
+
+
+def node_title(name: str) -> str:
+    head, separator, last = name.rpartition(SEPARATOR)
+    return head + separator + {START: "START", END: "END"}.get(last, last)
+
+
+def title(part: Part) -> str:
+    match part:
+        case str():
+            return node_title(part)
+        case Edge():
+            return f"{node_title(part.source)} → {node_title(part.target)}"
+        case _:
+            return part.name
+
+
+def nodes_in(parts: Iterable[Part]) -> tuple[str, ...]:
+    """The graph's own nodes among `parts`: not START, END or those of an expanded subgraph."""
+    names = (part for part in parts if isinstance(part, str))
+    return tuple(name for name in names if name not in (START, END) and SEPARATOR not in name)
+
+
+def still_there(graph: Graph, parts: Sequence[Part]) -> tuple[Part, ...]:
+    """`parts` as `graph` has them now, without those that it no longer has."""
+    if not parts:
+        return ()
+    topology = graph.topology
+    everything: list[Part] = [START, END, *(node.name for node in topology.nodes)]
+    everything += [*topology.edges, *topology.routers, *topology.keys]
+    known = {_identity(part): part for part in everything}
+    found = (
+        known.get(_identity(part), part if locate(graph, part)[0] is not graph else None)
+        for part in parts
+    )
+    return tuple(part for part in found if part is not None)
+
+
+def successor(before: Graph, after: Graph, part: Part) -> tuple[Part, ...]:
+    """What an edit turned `part` into: the first new part of its kind, if there is one."""
+    old, new = (
+        [*topology.edges, *topology.routers, *topology.keys]
+        for topology in (before.topology, after.topology)
+    )
+    known = set(map(_identity, old))
+    return tuple(p for p in new if type(p) is type(part) and _identity(p) not in known)[:1]
+
+
+def locate(graph: Graph, part: Part) -> tuple[Graph, Part]:
+    """The graph that owns a part of an expanded view, and the part as it is named there."""
+    name = part if isinstance(part, str) else "" if isinstance(part, Key) else part.source
+    parent, separator, _ = name.partition(SEPARATOR)
+    if not separator or parent not in graph.subgraphs:
+        return graph, part
+    return locate(graph.subgraphs[parent], _unprefixed(part, parent + separator))
+
+
+def place_of(graph: Graph, part: Part) -> Place | None:
+    """Where to look for a part: its function if it has one, else what adds it."""
+    graph, part = locate(graph, part)
+    return graph.definitions.get(part) or graph.wiring.get(part)
+
+
+def part_at(graph: Graph, path: Path, line: int) -> Part | None:
+    """The part written on a line. Of several, the one that takes the fewest lines."""
+    found = [
+        (place.end_line - place.line, not isinstance(part, Router), part)
+        for places in (graph.definitions, graph.wiring)
+        for part, place in places.items()
+        if place.line <= line <= place.end_line and place.path == path
+    ]
+    return min(found, key=lambda item: item[:2])[2] if found else None
+
+
+def router_of(graph: Graph, edge: Edge) -> Router | None:
+    return next((router for router in graph.topology.routers if edge in router.edges), None)
+
+
+def _identity(part: Part) -> object:
+    match part:
+        case Router():
+            return Router, part.source, part.name
+        case Key():
+            return Key, part.name
+        case _:
+            return part
+
+
+def _unprefixed(part: Part, prefix: str) -> Part:
+    def edge(outer: Edge) -> Edge:
+        source, target = outer.source.removeprefix(prefix), outer.target.removeprefix(prefix)
+        return replace(outer, source=source, target=target)
+
+    match part:
+        case str():
+            return part.removeprefix(prefix)
+        case Edge():
+            return edge(part)
+        case Router():
+            return Router(part.source.removeprefix(prefix), part.name, tuple(map(edge, part.edges)))
+        case _:
+            return part

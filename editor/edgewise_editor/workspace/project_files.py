@@ -1,0 +1,55 @@
+"""The files of a project that the window lists and watches."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from edgewise.project import SETTINGS_FILE
+
+MAIN_FOLDERS = ("graphs", "nodes")
+MOST_WATCHED = 500
+_SKIPPED = {"__pycache__", "node_modules", "venv", "site-packages"}
+
+Stamps = dict[Path, tuple[int, int, int] | None]
+
+
+def listing(folder: Path) -> list[Path]:
+    """What the project tree shows in a folder: `graphs` and `nodes`, other folders, then files."""
+    found: list[tuple[bool, bool, str, Path]] = []
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            name = entry.name
+            wanted = entry.is_dir() or name.endswith(".py") or name in ("node.yaml", SETTINGS_FILE)
+            if wanted and not name.startswith(".") and name not in _SKIPPED:
+                order = name not in MAIN_FOLDERS, not entry.is_dir(), name.casefold()
+                found.append((*order, Path(entry)))
+    return [path for *_, path in sorted(found)]
+
+
+def first_module(root: Path) -> Path | None:
+    """The module to show when a folder is opened: the first in `graphs`, else in the folder."""
+    for path in (*listing(root / "graphs"), *listing(root)):
+        with suppress(OSError):
+            if path.suffix == ".py" and b"StateGraph" in path.read_bytes():
+                return path
+    return None
+
+
+def stamps(paths: Iterable[Path]) -> Stamps:
+    """A value for each path that changes when the file does."""
+    found: Stamps = {}
+    for path in paths:
+        try:
+            status = path.stat()
+            found[path] = status.st_mtime_ns, status.st_size, status.st_ino
+        except OSError:
+            found[path] = None
+    return found
+
+
+def project_stamps(root: Path) -> Stamps:
+    nodes = (folder / "node.yaml" for folder in listing(root / "nodes"))
+    folders = (root / name for name in MAIN_FOLDERS)
+    return stamps([root, root / SETTINGS_FILE, *folders, *islice(nodes, MOST_WATCHED)])

@@ -1,0 +1,219 @@
+"""Saving, closing, drafts and changes on disk, with the questions that they need."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
+
+from edgewise.errors import GraphError
+from edgewise_codegen import ChangedOnDisk, MergeConflict
+from edgewise_editor.workspace.open_file import OpenFile
+from edgewise_editor.workspace.project_files import Stamps, project_stamps, stamps
+
+if TYPE_CHECKING:
+    from edgewise_editor.workspace.workbench import Workbench
+
+DRAFT_MS = 150
+# Asking for a few files' times is cheap, and unlike change notices it needs no walk of the
+# project and works through symlinks, atomic saves and network drives.
+LOOK_MS = 300
+
+Button = QMessageBox.StandardButton
+
+
+class Saving(QObject):
+    def __init__(self, bench: "Workbench", window: QWidget) -> None:
+        super().__init__(bench)
+        self._bench, self._window = bench, window
+        self._seen: dict[OpenFile, Stamps] = {}
+        self._project: Stamps = {}
+        self._draft = QTimer(self, singleShot=True, interval=DRAFT_MS)
+        self._draft.timeout.connect(self._keep_draft)
+        self._look = QTimer(self, interval=LOOK_MS)
+        self._look.timeout.connect(self.look_at_disk)
+        self._look.start()
+        self._unkept: set[OpenFile] = set()
+        bench.graph_changed.connect(self._changed)
+        bench.file_changed.connect(self._greet)
+
+    def save(self, file: OpenFile, *, overwrite: bool = False) -> bool:
+        """Save one tab, first taking in what changed on disk. A failure is reported."""
+        self._commit_typing()
+        if file.untitled:
+            return self.save_as(file)
+        try:
+            if not overwrite and file.sync():
+                self._bench.refresh()
+            file.save(overwrite=overwrite)
+        except (MergeConflict, ChangedOnDisk) as conflict:
+            self._ask_whose(file, conflict.paths)
+            return False
+        except GraphError as error:
+            self._bench.report(str(error))
+            return False
+        self._saved(file)
+        return True
+
+    def save_as(self, file: OpenFile) -> bool:
+        self._commit_typing()
+        path = ask_for_path(self._window, "Save as", file.path, f"*{file.path.suffix}")
+        if path is None:
+            return False
+        if path == file.path and not file.untitled:
+            return self.save(file)
+        if any(other.path == path for other in self._bench.files if other is not file):
+            self._bench.report(
+                f"{path.name} is open in another tab. Close it, or pick another name."
+            )
+            return False
+        try:
+            file.save_as(path)
+        except GraphError as error:
+            self._bench.report(str(error))
+            return False
+        finally:
+            self._bench.moved(file)
+        self._saved(file)
+        return True
+
+    def save_all(self) -> bool:
+        """Save the modified tabs, except new graphs in the background, which need a name."""
+        self._commit_typing()
+        files = [f for f in self._bench.files if f is self._bench.file or not f.untitled]
+        return all(self.save(file) for file in files if file.modified)
+
+    def close(self, file: OpenFile) -> None:
+        if self._may_close(file):
+            self._bench.drop_tab(file)
+
+    def close_all(self) -> bool:
+        """Ask about each modified tab. Unless the user backs out, stop watching the disk."""
+        if not all(self._may_close(file) for file in self._bench.files):
+            return False
+        self.stop()
+        for file in self._bench.files:
+            file.forget_draft()
+        return True
+
+    def stop(self) -> None:
+        self._bench.typing.settle()
+        self._look.stop()
+        self._draft.stop()
+
+    def look_at_disk(self) -> None:
+        bench = self._bench
+        if bench.typing.busy:
+            return
+        seen, self._seen = self._seen, {file: stamps(file.watched) for file in bench.files}
+        for file, now in self._seen.items():
+            if now and now != seen.get(file):
+                self._take_in(file)
+        project, self._project = self._project, project_stamps(bench.root) if bench.root else {}
+        if project and project != self._project:
+            bench.project_changed.emit()
+
+    def _take_in(self, file: OpenFile) -> None:
+        try:
+            if file.sync():
+                self._unkept.add(file)
+                self._bench.refresh()
+            self._bench.banners.dismiss(_conflict_key(file))
+        except MergeConflict as conflict:
+            self._ask_whose(file, conflict.paths)
+        except GraphError as error:
+            self._bench.report(str(error))
+        self._warn(file)
+
+    def _ask_whose(self, file: OpenFile, paths: tuple[Path, ...]) -> None:
+        def take_theirs() -> None:
+            self._bench.typing.settle()
+            file.reload()
+            self._unkept.add(file)
+            self._bench.refresh()
+
+        self._bench.banners.post(
+            _conflict_key(file),
+            f"{', '.join(path.name for path in paths)} changed on disk, in lines where you have "
+            "unsaved edits.",
+            ("Load from disk", take_theirs),
+            ("Overwrite with mine", lambda: self.save(file, overwrite=True)),
+            tone="warning",
+        )
+
+    def _may_close(self, file: OpenFile) -> bool:
+        self._commit_typing()
+        if file.modified and (file.can_undo or not file.untitled):
+            box = QMessageBox(self._window)
+            box.setWindowTitle("Unsaved edits")
+            box.setTextFormat(Qt.TextFormat.PlainText)
+            box.setText(f"Save your edits to {file.path.name}?")
+            box.setStandardButtons(Button.Save | Button.Discard | Button.Cancel)
+            box.setDefaultButton(Button.Save)
+            answer = box.exec()
+            box.deleteLater()
+            if answer != Button.Discard and not (answer == Button.Save and self.save(file)):
+                return False
+        self._bench.banners.dismiss(_conflict_key(file))
+        return True
+
+    def _commit_typing(self) -> None:
+        """Fields hand over their text when they lose the focus, so take it away for a moment."""
+        QApplication.inputMethod().commit()
+        if field := self._window.focusWidget():
+            field.clearFocus()
+            if field.isVisible() and not self._window.focusWidget():
+                field.setFocus()
+        self._bench.typing.settle()
+
+    def _saved(self, file: OpenFile) -> None:
+        self._bench.banners.dismiss(_conflict_key(file))
+        self._bench.banners.dismiss("recovered")
+        self._warn(file)
+        self._bench.tabs_changed.emit()
+        self._bench.saved.emit()
+
+    def _greet(self) -> None:
+        if file := self._bench.file:
+            self._warn(file)
+            if file.recovered:
+                file.recovered = False
+                message = f"Your unsaved edits to {file.path.name} are back."
+                self._bench.banners.post("recovered", message)
+
+    def _warn(self, file: OpenFile) -> None:
+        while file.warnings:
+            self._bench.banners.post("layout", file.warnings.pop(), tone="warning")
+
+    def _changed(self) -> None:
+        if self._bench.file:
+            self._unkept.add(self._bench.file)
+        if not self._draft.isActive():
+            self._draft.start()
+
+    def _keep_draft(self) -> None:
+        if self._bench.typing.reading:
+            self._draft.start()
+            return
+        files, self._unkept = self._unkept, set()
+        for file in files.intersection(self._bench.files):
+            file.keep_draft()
+
+
+def ask_for_path(window: QWidget, title: str, start: Path, kinds: str) -> Path | None:
+    """Ask where to write. A name without an ending gets that of the chosen kind."""
+
+    def suit(kind: str) -> None:
+        dialog.setDefaultSuffix(kind.rpartition(".")[2].rstrip(")"))
+
+    dialog = QFileDialog(window, title, str(start), kinds)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.filterSelected.connect(suit)
+    suit(dialog.selectedNameFilter())
+    path = Path(dialog.selectedFiles()[0]).resolve() if dialog.exec() else None
+    dialog.deleteLater()
+    return path
+
+
+def _conflict_key(file: OpenFile) -> str:
+    return f"conflict {file.path}"

@@ -1,0 +1,301 @@
+"""What is open, shown and selected. Panels read it and follow its signals."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from edgewise.errors import GraphError
+from edgewise.graph.topology import SEPARATOR, Topology
+from edgewise.project import project_root
+from edgewise_codegen import Applied
+from edgewise_codegen.edits.kinds import Batch, Edit
+from edgewise_codegen.layout.file import Layout
+from edgewise_codegen.model import Graph, Part, ReadError
+from edgewise_codegen.read import find_graph
+from edgewise_editor.panels.banners import Banners, Tone
+from edgewise_editor.workspace.open_file import Make, OpenFile
+from edgewise_editor.workspace.parts import still_there
+from edgewise_editor.workspace.saving import Saving
+from edgewise_editor.workspace.typing_buffer import TypingBuffer
+
+
+@dataclass(frozen=True, slots=True)
+class Past:
+    """The graph and the source of an earlier run."""
+
+    graph: Graph
+    source: str
+
+
+@dataclass(slots=True)
+class _View:
+    """Where the user is in one tab."""
+
+    root: Path
+    graph: str | None = None
+    trail: tuple[str, ...] = ()
+    selection: tuple[Part, ...] = ()
+
+
+class Workbench(QObject):
+    file_changed = Signal()
+    """Another tab, or none, is the current one."""
+    tabs_changed = Signal()
+    """A tab came or went, or its name or its being modified may have changed."""
+    redraw = Signal()
+    """For the canvas, which is told before everyone else."""
+    graph_changed = Signal()
+    selection_changed = Signal()
+    past_changed = Signal()
+    saved = Signal()
+    project_changed = Signal()
+    line_wanted = Signal(object, int)
+
+    def __init__(self, window: QWidget, banners: Banners) -> None:
+        super().__init__(window)
+        self.banners = banners
+        self.file: OpenFile | None = None
+        self.root: Path | None = None
+        self.graph: Graph | None = None
+        self.shown: Graph | None = None
+        self.past: Past | None = None
+        self._views: dict[OpenFile, _View] = {}
+        self._view = _View(Path())
+        self._filled: tuple[Graph, Graph] | None = None
+        self.typing = TypingBuffer(self)
+        self.typing.read.connect(self.refresh)
+        self.saving = Saving(self, window)
+
+    @property
+    def files(self) -> list[OpenFile]:
+        return list(self._views)
+
+    @property
+    def trail(self) -> tuple[str, ...]:
+        return self._view.trail
+
+    @property
+    def prefix(self) -> str:
+        return "".join(name + SEPARATOR for name in self.trail)
+
+    @property
+    def selection(self) -> tuple[Part, ...]:
+        return self._view.selection
+
+    @property
+    def editable(self) -> bool:
+        return self.shown is not None and self.past is None
+
+    def open(self, path: Path, name: str | None = None) -> bool:
+        """Show a file in a tab, or a folder as the project. A failure is reported."""
+        path = path.resolve()
+        if path.is_dir():
+            self.switch_to(None, root=path)
+            return True
+        try:
+            file = next((file for file in self._views if file.path == path), None)
+            self.switch_to(file or OpenFile.open(path))
+            if name and self.file and self.file.document.reading:
+                self.pick(find_graph(self.file.document.reading, name).id)
+        except GraphError as error:
+            self.report(str(error))
+            return False
+        return True
+
+    def switch_to(self, file: OpenFile | None, root: Path | None = None) -> None:
+        self.typing.settle()
+        if file and file is self.file:
+            return
+        self.banners.dismiss("message")
+        self._leave_past()
+        if file and file not in self._views:
+            self._views[file] = _View(project_root(file.path))
+        self.file = file
+        self._view = self._views[file] if file else _View(Path())
+        self.root = self._view.root if file else root
+        self._resolve()
+        self.file_changed.emit()
+        self._announce(selection_changed=True)
+
+    def drop_tab(self, file: OpenFile) -> None:
+        """Close a tab without asking."""
+        index = self.files.index(file)
+        file.forget_draft()
+        del self._views[file]
+        if file is self.file:
+            self.switch_to(self.files[max(index - 1, 0)] if self._views else None)
+        self.tabs_changed.emit()
+
+    def moved(self, file: OpenFile) -> None:
+        """`file` was saved under a new path."""
+        self._views[file].root = project_root(file.path)
+        if file is self.file:
+            self.root = self._view.root
+            self._resolve()
+            self.file_changed.emit()
+        self.refresh()
+
+    def pick(self, graph: str) -> None:
+        """Show another graph of the current file."""
+        self._leave_past()
+        self._view.graph = graph
+        self.enter(())
+
+    def enter(self, trail: Sequence[str]) -> None:
+        """Show the subgraph that `trail` leads to from the top."""
+        self._view.trail, self._view.selection = tuple(trail), ()
+        self._resolve()
+        self._announce(selection_changed=True)
+
+    def select(self, parts: Sequence[Part]) -> None:
+        if tuple(parts) != self.selection:
+            self._view.selection = tuple(parts)
+            self.selection_changed.emit()
+
+    def apply(self, edit: Edit) -> bool:
+        return self.change([edit])
+
+    def change(self, edits: Sequence[Edit], layout: Layout | None = None) -> bool:
+        """Make `edits` and take `layout` as one undo step."""
+        edit = edits[0] if len(edits) == 1 else Batch(tuple(edits))
+        return self.perform(
+            lambda document: document.apply(edit) if edits else None, lambda _: layout
+        )
+
+    def perform(self, make: Make, arrange: Callable[[Applied | None], Layout | None]) -> bool:
+        """Make one undo step in the shown graph, and select what it adds. A refusal is reported."""
+        self.typing.settle()
+        if not (self.file and self.shown) or self.past:
+            return False
+        try:
+            applied = self.file.change(self.shown, make, arrange)
+        except GraphError as error:
+            self.refresh()
+            self.report(str(error))
+            return False
+        self.banners.dismiss("message")
+        self.refresh(applied and (applied.added or _renamed(self.selection, applied)))
+        if applied and applied.notices:
+            self.report(" ".join(applied.notices), "warning")
+        return True
+
+    def undo(self) -> None:
+        self._travel(OpenFile.undo)
+
+    def redo(self) -> None:
+        self._travel(OpenFile.redo)
+
+    def save_all(self) -> bool:
+        return self.saving.save_all()
+
+    def jump_to(self, path: Path, line: int) -> None:
+        self.line_wanted.emit(path.resolve(), line)
+
+    def report(self, message: str, tone: Tone = "error") -> None:
+        self.banners.post("message", message, tone=tone)
+
+    def fill_in(self, graph: Graph) -> None:
+        """Draw `graph`, which a run completed, in place of the current one until that changes."""
+        if picked := self._picked():
+            self._filled = picked, graph
+            self.refresh()
+
+    def show_past(self, title: str, topology: Topology, source: str) -> None:
+        self.typing.settle()
+        if self.file is None:
+            return
+        now = self.graph or Graph("", self.file.path, 1, "edgewise", topology)
+        self.past = Past(_without_source(now, topology), source)
+        self.banners.post(
+            "past", title, ("Back to the current graph", self.show_present), closable=False
+        )
+        self.refresh()
+        self.past_changed.emit()
+
+    def show_present(self) -> None:
+        if self.past:
+            self._leave_past()
+            self.refresh()
+
+    def refresh(self, selection: Sequence[Part] | None = None) -> None:
+        """Show the current file as it is now."""
+        before = self.selection
+        if selection is not None:
+            self._view.selection = tuple(selection)
+        self._resolve()
+        self._announce(selection_changed=self.selection != before)
+
+    def _travel(self, move: Callable[[OpenFile], None]) -> None:
+        self.typing.settle()
+        if self.file and not self.past:
+            move(self.file)
+            self.banners.dismiss("message")
+            self.refresh()
+
+    def _leave_past(self) -> None:
+        if self.past:
+            self.past = None
+            self.banners.dismiss("past")
+            self.past_changed.emit()
+
+    def _picked(self) -> Graph | None:
+        reading = self.file and self.file.document.reading
+        if not reading or not reading.graphs:
+            return None
+        chosen = (graph for graph in reading.graphs if graph.id == self._view.graph)
+        return next(chosen, None) or find_graph(reading, None)
+
+    def _resolve(self) -> None:
+        view = self._view
+        self.graph = self._picked()
+        if self._filled and self._filled[0] is self.graph:
+            self.graph = self._filled[1]
+        if self.graph:
+            view.graph = self.graph.id
+        self.shown = self.past.graph if self.past else self.graph
+        for depth, name in enumerate(view.trail):
+            if not self.shown or name not in self.shown.subgraphs:
+                view.trail = view.trail[:depth]
+                break
+            self.shown = self.shown.subgraphs[name]
+        view.selection = still_there(self.shown, view.selection) if self.shown else ()
+
+    def _announce(self, *, selection_changed: bool) -> None:
+        self.redraw.emit()
+        self.graph_changed.emit()
+        if selection_changed:
+            self.selection_changed.emit()
+        self.tabs_changed.emit()
+        self._show_error()
+
+    def _show_error(self) -> None:
+        error = self.file and self.file.error
+        if not error:
+            self.banners.dismiss("syntax")
+        elif isinstance(error, ReadError) and error.line:
+            path, line = error.path, error.line
+            message = f"{path.name}:{line}: {error.reason}"
+            go = ("Go to the line", lambda: self.jump_to(path, line))
+            self.banners.post("syntax", message, go, tone="error", closable=False)
+        else:
+            self.banners.post("syntax", str(error), tone="error")
+
+
+def _renamed(parts: Sequence[Part], applied: Applied) -> list[Part]:
+    return [applied.renamed.get(part, part) if isinstance(part, str) else part for part in parts]
+
+
+def _without_source(like: Graph, topology: Topology) -> Graph:
+    """A graph that only has a shape. It keeps the ids of `like`, and so its layouts."""
+    subgraphs = {
+        node.name: _without_source(
+            like.subgraphs.get(node.name) or replace(like, id=f"{like.id}.{node.name}"),
+            node.subgraph,
+        )
+        for node in topology.nodes
+        if node.subgraph
+    }
+    return Graph(like.id, like.path, like.line, like.dialect, topology, subgraphs=subgraphs)
