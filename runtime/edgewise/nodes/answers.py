@@ -17,7 +17,14 @@ from edgewise.nodes.fields import Trail
 Schema = dict[str, Any]
 
 _WRAPPING = re.compile(r"\s*(?:<think>.*?</think>\s*)?(?:```(?:json)?(.*)```\s*|(.*))", re.DOTALL)
-_ONLY_FOR_THE_WHOLE = {"required", "dependentRequired", "minItems", "minProperties", "contains"}
+_ONLY_FOR_THE_WHOLE = {
+    "required",
+    "dependentRequired",
+    "minItems",
+    "minProperties",
+    "contains",
+    "uniqueItems",
+}
 _SHARED = ("$defs", "definitions")
 
 

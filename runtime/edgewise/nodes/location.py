@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
@@ -54,17 +55,22 @@ def written_key(start: Path, name: str) -> str | None:
     """The state key that a node writes, found without validating it; None if that is unknown."""
     path = find_node(start, name)
     try:
-        return path and _written_key(path, read_node_text(path))
+        key = path and written_fields(path).get("output", name)
     except NodeFileError:
         return None
+    return key if isinstance(key, str) else None
+
+
+def written_fields(path: Path) -> Mapping[str, object]:
+    """A file's fields as they are written. This is far quicker to load than validation is."""
+    return _written_fields(path, read_node_text(path))
 
 
 @lru_cache(maxsize=4096)
-def _written_key(path: Path, text: str) -> str | None:
+def _written_fields(path: Path, text: str) -> Mapping[str, object]:
     from edgewise.nodes.fields import read_fields
 
-    key = read_fields(path, text).values.get("output", path.parent.name)
-    return key if isinstance(key, str) else None
+    return read_fields(path, text).values
 
 
 def read_node_text(path: Path) -> str:

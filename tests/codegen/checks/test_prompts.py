@@ -1,0 +1,50 @@
+import pytest
+
+from edgewise_codegen.checks import check_paths
+
+MODULE = """\
+from typing import TypedDict
+from edgewise import START, Send, StateGraph
+from edgewise.nodes import prompt_node
+
+class State(TypedDict):
+    text: str
+    answer: str
+
+builder = StateGraph(State)
+builder.add_node("ask", prompt_node("sample"))
+builder.add_edge(START, "ask")
+"""
+SENT = 'add_conditional_edges(START, lambda state: [Send("ask", {"page": 1})], ["ask"])'
+
+
+@pytest.fixture
+def check(tmp_path):
+    def check(node_file, module=MODULE):
+        (tmp_path / "graph.py").write_text(module)
+        if node_file:
+            (tmp_path / "nodes/sample").mkdir(parents=True)
+            (tmp_path / "nodes/sample/node.yaml").write_text(node_file)
+        return [(p.code, p.path.name, p.line) for p in check_paths([tmp_path])]
+
+    return check
+
+
+@pytest.mark.parametrize(
+    ("node_file", "problems"),
+    [
+        ("output: answer\nprompt: Say {{ text }} {{ tone | default('') }}", []),
+        ("output: answer\nprompt: hi\nnext: draft", [("flow-in-yaml", "node.yaml", 3)]),
+        ("output: answer\nprompt: Say {{ txet }}", [("unknown-key", "node.yaml", 2)]),
+        ("prompt: hi\noutput: anser", [("unknown-key", "node.yaml", 2)]),
+        ("output: [", [("bad-node-file", "node.yaml", 1)]),
+        (None, [("missing-node-file", "graph.py", 10)]),
+    ],
+)
+def test_a_fault_in_a_prompt_node_is_found_once(check, node_file, problems):
+    assert check(node_file) == problems
+
+
+def test_a_prompt_may_use_the_keys_of_a_payload(check):
+    module = MODULE.replace('add_edge(START, "ask")', SENT)
+    assert check("output: answer\nprompt: Say {{ page }}", module) == []
