@@ -1,5 +1,8 @@
 """Read graph modules as text and edit them, without running them."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from edgewise_codegen.edits.kinds import (
     AddJoin,
     AddKey,
@@ -39,15 +42,28 @@ from edgewise_codegen.edits.kinds import (
     SplitJoin,
 )
 
+if TYPE_CHECKING:
+    from edgewise_codegen.document import Applied, ChangedOnDisk, Document, MergeConflict
+    from edgewise_codegen.edits.settings import Settings
+
+# Loaded on first use, so that commands which only read do not pay for editing.
+_HOMES = {
+    **dict.fromkeys(("Applied", "ChangedOnDisk", "Document", "MergeConflict"), "document"),
+    "Settings": "edits.settings",
+}
+
 __all__ = [
     "AddJoin",
     "AddKey",
     "AddLabel",
     "AddNode",
     "AddRouter",
+    "Applied",
     "Batch",
+    "ChangedOnDisk",
     "Connect",
     "Disconnect",
+    "Document",
     "Duplicate",
     "EdgeToRouter",
     "Edit",
@@ -57,6 +73,7 @@ __all__ = [
     "GraphEdit",
     "Inline",
     "InsertNode",
+    "MergeConflict",
     "Paste",
     "Reconnect",
     "RemoveKey",
@@ -75,5 +92,12 @@ __all__ = [
     "SetReducer",
     "SetRetry",
     "SetTimeout",
+    "Settings",
     "SplitJoin",
 ]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -6,6 +6,8 @@ import re
 import shutil
 import tokenize
 from collections import Counter
+from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,6 +43,31 @@ def write_atomically(path: Path, data: bytes) -> None:
         raise FileError(f"{path} was not saved: {error.strerror}.") from error
 
 
+def write_together(files: Mapping[Path, bytes]) -> None:
+    """Write several files; if one fails, those before it get their old contents back."""
+    with ExitStack() as undo:
+        for path, data in files.items():
+            old = read_bytes(path)
+            write_atomically(path, data)
+            if old is not None:
+                undo.callback(write_atomically, path, old)
+        undo.pop_all()
+
+
+def merged(base: str, ours: str, theirs: str) -> str | None:
+    """Two edits of `base` combined line by line, or None if they touch the same lines."""
+    if ours == base or theirs in (base, ours):
+        return theirs if ours == base else ours
+    from merge3 import Merge3
+
+    lines: list[str] = []
+    for kind, *sides in Merge3(*(text.split("\n") for text in (base, ours, theirs))).merge_groups():
+        if kind == "conflict":
+            return None
+        lines += sides[0]
+    return "\n".join(lines)
+
+
 def read_bytes(path: Path) -> bytes | None:
     """A file's contents, or `None` if there is no such file."""
     try:
@@ -70,6 +97,10 @@ class SourceFile:
         if data is None:
             raise FileError(f"{path} does not exist.")
         return cls.decode(path, data)
+
+    @classmethod
+    def absent(cls, path: Path) -> "SourceFile":
+        return cls(path, b"", "utf-8", "")
 
     @classmethod
     def decode(cls, path: Path, data: bytes) -> "SourceFile":

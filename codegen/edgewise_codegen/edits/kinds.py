@@ -64,7 +64,10 @@ class Disconnect(GraphEdit):
 
 @dataclass(frozen=True, slots=True)
 class Reconnect(GraphEdit):
-    """Move an edge's source, its target, or both."""
+    """Move an edge's source, its target, or both.
+
+    A route's source is its router's, and a join edge's target is its join's; those move whole.
+    """
 
     edge: Edge
     source: str | None = None
@@ -298,7 +301,7 @@ class RenameWrite(GraphEdit):
 class Batch:
     """Several edits as one undo step: all of them are made, or none.
 
-    A removal of something that an earlier edit in the batch took away is skipped.
+    Removals that follow one another are made together, so they may overlap.
     """
 
     edits: tuple["Edit", ...]

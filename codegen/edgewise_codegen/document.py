@@ -1,0 +1,303 @@
+"""An open module and the files that it reads from: their texts, their history and the disk."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from edgewise.errors import GraphError
+from edgewise_codegen.edits.dispatch import make
+from edgewise_codegen.edits.draft import Draft, graph_named
+from edgewise_codegen.edits.functions import identifier_for, is_free, numbered
+from edgewise_codegen.edits.kinds import Edit, EditRefused
+from edgewise_codegen.edits.settings import Settings, settings_of
+from edgewise_codegen.files import (
+    SourceFile,
+    merged,
+    read_bytes,
+    with_plain_line_ends,
+    write_atomically,
+    write_together,
+)
+from edgewise_codegen.model import Graph, Module, ReadError
+from edgewise_codegen.read import Reader
+from edgewise_codegen.read.reader import collection_paused
+
+EMPTY_MODULE = '''\
+"""A state graph."""
+
+from typing import TypedDict
+
+from edgewise import StateGraph
+
+
+class State(TypedDict, total=False):
+    pass
+
+
+builder = StateGraph(State)
+
+graph = builder.compile()
+'''
+
+
+class _Clash(GraphError):
+    outcome: str
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self.paths = tuple(paths)
+        super().__init__(f"{', '.join(map(str, self.paths))} changed on disk{self.outcome}")
+
+
+class ChangedOnDisk(_Clash):
+    """Saving would overwrite a change that was made elsewhere."""
+
+    outcome = " after it was read, so nothing was saved."
+
+
+class MergeConflict(_Clash):
+    """A change on disk and an unsaved edit touch the same lines."""
+
+    outcome = ", in lines that also have unsaved edits."
+
+
+@dataclass(frozen=True, slots=True)
+class Applied:
+    """What an edit did: things to tell the user, the new nodes, and old names to new ones."""
+
+    notices: tuple[str, ...] = ()
+    added: tuple[str, ...] = ()
+    renamed: Mapping[str, str] = field(default_factory=dict)
+
+
+class _Change(NamedTuple):
+    before: dict[Path, str]
+    after: dict[Path, str]
+    typed: bool = False
+
+
+class Document:
+    """The text is the document: `graphs` are what was last read from it, and undo is text undo."""
+
+    def __init__(self, file: SourceFile, text: str) -> None:
+        self.path = file.path
+        self.reading: Module | None = None
+        self.error: ReadError | None = None
+        self._reader = Reader()
+        self._files = {file.path: file}
+        self._texts = {file.path: text}
+        self._done: list[_Change] = []
+        self._undone: list[_Change] = []
+        self._generated: frozenset[tuple[Path, str]] = frozenset()
+        self._read()
+
+    @classmethod
+    def open(cls, path: Path | str) -> "Document":
+        """Open a file. If Python cannot parse it, `error` says why and there are no graphs."""
+        file = SourceFile.read(Path(path).resolve())
+        return cls(file, file.text)
+
+    @classmethod
+    def new(cls, path: Path | str) -> "Document":
+        """An empty graph that `save` will write to `path`, unless a file is there by then."""
+        return cls(SourceFile.absent(Path(path).resolve()), EMPTY_MODULE)
+
+    @property
+    def text(self) -> str:
+        """The module with its own line ends, as it would be saved."""
+        return self._files[self.path].with_line_ends(self._texts[self.path])
+
+    def source(self, path: Path | None = None) -> str:
+        """A file's current text, with line feeds for line ends."""
+        return self._texts[self._track(path)]
+
+    def saved_text(self, path: Path | None = None) -> str:
+        return self._files[self._track(path)].text
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return tuple(self._files)
+
+    @property
+    def graphs(self) -> tuple[Graph, ...]:
+        return self.reading.graphs if self.reading else ()
+
+    def graph(self, name: str) -> Graph:
+        """The graph with that id; `id::node` is the subgraph behind a node."""
+        return graph_named(self._last_reading(), name)
+
+    def apply(self, edit: Edit) -> Applied:
+        """Make an edit as one undo step, or raise `EditRefused` and change nothing."""
+        if self.error:
+            raise EditRefused(f"Correct the code first. {self.error}")
+        draft = self._draft()
+        with collection_paused():
+            added = make(draft, edit)
+        self._record({path: draft.texts[path] for path in draft.changed})
+        self._generated = draft.generated
+        self._adopt(draft.module)
+        return Applied(tuple(dict.fromkeys(draft.notices)), added, draft.renamed)
+
+    def replace_text(self, text: str, path: Path | None = None, *, join: bool = False) -> None:
+        """Take a file's text as typed. With `join`, it is one undo step with the typing before."""
+        path, text = self._track(path), with_plain_line_ends(text)
+        last = self._done[-1] if join and self._done and not self._undone else None
+        if last and last.typed and path in last.after:
+            self._texts[path] = last.after[path] = text
+        else:
+            self._record({path: text}, typed=True)
+        self._read()
+
+    def settings(self, graph: str, node: str) -> Settings:
+        return settings_of(self._draft().look(graph), node)
+
+    def free_name(self, graph: str, base: str) -> str:
+        """`base`, numbered if need be, as a name that no node or function has."""
+        code = self._draft().look(graph).code
+        site = code.creation.site
+        return numbered(base, lambda n: n not in code.nodes and is_free(identifier_for(n), site))
+
+    @property
+    def depth(self) -> int:
+        """How many steps can be undone."""
+        return len(self._done)
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._done)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._undone)
+
+    def undo(self) -> bool:
+        return self._travel(self._done, self._undone)
+
+    def redo(self) -> bool:
+        return self._travel(self._undone, self._done)
+
+    def _travel(self, origin: list[_Change], destination: list[_Change]) -> bool:
+        if not origin:
+            return False
+        change = origin.pop()
+        destination.append(_Change(change.after, change.before))
+        self._texts.update(change.before)
+        self._read()
+        return True
+
+    @property
+    def unsaved(self) -> dict[Path, str]:
+        """The text of each file that differs from the one on disk."""
+        return {path: text for path, text in self._texts.items() if text != self._files[path].text}
+
+    @property
+    def dirty(self) -> bool:
+        return bool(self.unsaved)
+
+    def restore(self, unsaved: Mapping[Path, str], bases: Mapping[Path, str] | None = None) -> None:
+        """Put back unsaved texts. `bases` are the saved texts that they were edits of.
+
+        Where a file has changed since, in the same lines, it counts as changed on disk.
+        """
+        texts = {}
+        for given, text in unsaved.items():
+            path = self._track(given)
+            saved = self._files[path].text
+            base = (bases or {}).get(given, saved)
+            both = merged(base, text, saved)
+            if both is None:
+                self._files[path] = SourceFile.decode(path, self._files[path].encode(base))
+            texts[path] = text if both is None else both
+        self._record(texts)
+        self._read()
+
+    def save(self, *, overwrite: bool = False) -> None:
+        """Write every changed file. Without `overwrite`, none if one has changed on disk."""
+        texts = self.unsaved
+        if overwrite or not self.path.exists():
+            texts[self.path] = self._texts[self.path]
+        data = {path: self._files[path].encode(text) for path, text in texts.items()}
+        disk = {path: read_bytes(path) for path in data}
+        clashes = [p for p in data if disk[p] not in (None, self._files[p].data, data[p])]
+        if clashes and not overwrite:
+            raise ChangedOnDisk(clashes)
+        write_together({path: new for path, new in data.items() if new != disk[path]})
+        self._files.update({path: SourceFile.decode(path, new) for path, new in data.items()})
+
+    def save_as(self, path: Path | str) -> None:
+        """Write the module to `path`, replacing what is there, and go on with that file."""
+        old, new = self.path, Path(path).resolve()
+        data = self._files[old].encode(self._texts[old])
+        write_atomically(new, data)
+        del self._files[old]
+        self._files[new], self.path = SourceFile.decode(new, data), new
+        history = [side for c in self._done + self._undone for side in (c.before, c.after)]
+        for texts in (self._texts, *history):
+            if old in texts:
+                texts[new] = texts.pop(old)
+        self._generated = frozenset((new if p == old else p, name) for p, name in self._generated)
+        self._read()
+        self.save()
+
+    def changed_on_disk(self) -> tuple[Path, ...]:
+        return tuple(self._newer_files())
+
+    def sync(self) -> bool:
+        """Take in what changed on disk, merged with unsaved edits; say if there was anything."""
+        newer = self._newer_files()
+        texts = {p: merged(self._files[p].text, self._texts[p], f.text) for p, f in newer.items()}
+        if conflicts := [path for path, text in texts.items() if text is None]:
+            raise MergeConflict(conflicts)
+        self._files.update(newer)
+        self._record({path: text for path, text in texts.items() if text is not None})
+        if newer:
+            self._read()
+        return bool(newer)
+
+    def reload(self) -> None:
+        """Take every file as it is on disk. Undo brings the unsaved edits back."""
+        self._files.update(self._newer_files())
+        self._record({path: file.text for path, file in self._files.items() if file.data})
+        self._read()
+
+    def _newer_files(self) -> dict[Path, SourceFile]:
+        """The files whose contents are not those last read. One that is gone has lost nothing."""
+        disk = {path: read_bytes(path) for path in self._files}
+        return {
+            path: SourceFile.decode(path, data)
+            for path, data in disk.items()
+            if data is not None and data != self._files[path].data
+        }
+
+    def _track(self, path: Path | None) -> Path:
+        path = path or self.path
+        if path not in self._files and (path := path.resolve()) not in self._files:
+            self._files[path] = SourceFile.read(path) if path.exists() else SourceFile.absent(path)
+            self._texts[path] = self._files[path].text
+        return path
+
+    def _record(self, texts: Mapping[Path, str], *, typed: bool = False) -> None:
+        after = {path: text for path, text in texts.items() if text != self.source(path)}
+        if after:
+            self._done.append(_Change({path: self._texts[path] for path in after}, after, typed))
+            self._undone.clear()
+            self._texts.update(after)
+
+    def _last_reading(self) -> Module:
+        if self.reading is None:
+            raise EditRefused(f"Correct the code first. {self.error}")
+        return self.reading
+
+    def _draft(self) -> Draft:
+        return Draft(self._reader, self._last_reading(), self._texts, self._generated)
+
+    def _read(self) -> None:
+        try:
+            self._adopt(self._reader.read(self.path, texts=self._texts))
+        except ReadError as error:
+            self.error = error
+
+    def _adopt(self, module: Module) -> None:
+        self.reading, self.error = module, None
+        for path in module.sources:
+            self._track(path)

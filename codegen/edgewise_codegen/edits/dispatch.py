@@ -1,0 +1,76 @@
+"""Hands each edit to the function that makes it."""
+
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from typing import Any
+
+from edgewise_codegen.edits import (
+    edges,
+    fixes,
+    key_renaming,
+    keys,
+    kinds,
+    nodes,
+    removal,
+    routers,
+    settings,
+)
+from edgewise_codegen.edits.draft import Draft
+
+_MAKERS: dict[type, Callable[[Draft, Any], None]] = {
+    kinds.AddNode: nodes.add_node,
+    kinds.RenameNode: nodes.rename_node,
+    kinds.Connect: edges.connect,
+    kinds.Reconnect: edges.reconnect,
+    kinds.InsertNode: edges.insert_node,
+    kinds.AddJoin: edges.add_join,
+    kinds.SplitJoin: edges.split_join,
+    kinds.AddRouter: routers.add_router,
+    kinds.RenameRouter: routers.rename_router,
+    kinds.EdgeToRouter: routers.edge_to_router,
+    kinds.RouterToEdge: routers.router_to_edge,
+    kinds.AddLabel: routers.add_label,
+    kinds.RenameLabel: routers.rename_label,
+    kinds.SetDefer: settings.set_defer,
+    kinds.SetRetry: settings.set_retry,
+    kinds.SetTimeout: settings.set_timeout,
+    kinds.AddKey: keys.add_key,
+    kinds.RemoveKey: keys.remove_key,
+    kinds.SetKeyType: keys.set_key_type,
+    kinds.SetReducer: keys.set_reducer,
+    kinds.RenameKey: key_renaming.rename_key,
+    kinds.RenameWrite: key_renaming.rename_write,
+    kinds.GotoToEdge: fixes.goto_to_edge,
+    kinds.SetLiteral: fixes.set_literal,
+}
+
+
+def make(draft: Draft, edit: kinds.Edit) -> tuple[str, ...]:
+    """Make an edit in the draft and give the nodes that it added, or raise `EditRefused`."""
+    edits = list(_flattened(edit))
+    if not edits:
+        return ()
+    before = draft.graph(edits[0].graph).topology.nodes
+    runs = groupby(edits, lambda one: (one.graph, isinstance(one, removal.Removal)))
+    for _, run in runs:
+        together = list(run)
+        if removals := [one for one in together if isinstance(one, removal.Removal)]:
+            removal.remove(draft, *removals)
+        else:
+            for one in together:
+                _MAKERS[type(one)](draft, one)
+    draft.tidy()
+    known = {node.name for node in before}
+    for one in edits:
+        if isinstance(one, kinds.RenameNode) and one.name in known:
+            known.add(one.new_name)
+    after = draft.graph(edits[0].graph).topology.nodes
+    return tuple(node.name for node in after if node.name not in known)
+
+
+def _flattened(edit: kinds.Edit) -> Iterator[kinds.GraphEdit]:
+    if isinstance(edit, kinds.Batch):
+        for inner in edit.edits:
+            yield from _flattened(inner)
+    else:
+        yield edit

@@ -1,0 +1,233 @@
+"""Name, write, rename and remove the functions behind nodes and routers."""
+
+import ast
+import builtins
+import keyword
+import os
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from itertools import count, islice
+from pathlib import Path
+
+from edgewise.project import project_root
+from edgewise_codegen.edits import syntax
+from edgewise_codegen.edits.draft import Step, where
+from edgewise_codegen.edits.imports import LANGGRAPH_HOMES
+from edgewise_codegen.edits.kinds import EditRefused
+from edgewise_codegen.edits.patch import gap, wrappable
+from edgewise_codegen.model import Site, Source
+
+# Names that later edits may import, that a function's parameter has, or that linters reject.
+_RESERVED = frozenset(
+    (*dir(builtins), *keyword.kwlist, *LANGGRAPH_HOMES, "state", "l", "I", "O")
+) | {"Annotated", "Any", "Literal", "append", "merge", "operator"}
+_LONGEST_NAME = 48
+_MOST_FILES = 2000
+
+
+def is_identifier(name: str) -> bool:
+    """Whether `name` is written and read back as itself, inside a class too."""
+    stable = unicodedata.normalize("NFKC", name) == name and not name.startswith("__")
+    return name.isidentifier() and stable and not keyword.iskeyword(name)
+
+
+def is_free(name: str, at: Site) -> bool:
+    """Whether a new top-level `name` would hide nothing, and could be seen from `at`."""
+    if name in _RESERVED or syntax.binding(at.source, name):
+        return False
+    return not any(syntax.references(at.source, name)) and name not in syntax.local_names(at.scope)
+
+
+def numbered(base: str, acceptable: Callable[[str], bool]) -> str:
+    """`base`, or else the first of `base_2`, `base_3` and so on that is acceptable."""
+    if acceptable(base):
+        return base
+    stem = re.sub(r"_\d+$", "", base)
+    return next(name for number in count(2) if acceptable(name := f"{stem}_{number}"))
+
+
+def identifier_for(text: str, kind: str = "node") -> str:
+    """A name for a function, as near to `text` as Python allows."""
+    letters = unicodedata.normalize("NFKC", text)
+    name = "".join(c if f"_{c}".isidentifier() else " " for c in letters)
+    name = "_".join(name.split())[:_LONGEST_NAME].strip("_")
+    if not is_identifier(name) and name not in _RESERVED:
+        return f"{kind}_{name}".rstrip("_")
+    return f"{name}_{kind}" if name in _RESERVED else name
+
+
+def function_name(step: Step, text: str, kind: str = "node") -> str:
+    return numbered(identifier_for(text, kind), lambda name: is_free(name, step.code.creation.site))
+
+
+def state_type(step: Step) -> str | None:
+    """The state's class as a new top-level function can name it."""
+    site = step.code.creation.site
+    schema = step.code.creation.arguments.get("state_schema")
+    if isinstance(schema, ast.Name) and schema.id not in syntax.local_names(site.scope):
+        bound = syntax.binding(site.source, schema.id)
+        if bound and bound.lineno < syntax.top_statement(site.source, site.node.lineno).lineno:
+            return schema.id
+    return None
+
+
+def add_definitions(step: Step, texts: list[str], after_line: int = 0) -> None:
+    """Put top-level code above the builder and below the last function, the state and a line."""
+    if not texts:
+        return
+    site = step.code.creation.site
+    patch, body = step.patch(site), site.source.tree.body
+    top = syntax.top_statement(site.source, site.node.lineno)
+    state = (name := state_type(step)) and syntax.binding(site.source, name)
+    floor = max(after_line, state.lineno if state else 0)
+    text = "".join(gap(2) + piece + "\n" for piece in texts) + gap(2)
+    for statement in reversed(body[: body.index(top)]):
+        if statement.lineno < floor:
+            break
+        if isinstance(statement, syntax.Definition | ast.ClassDef):
+            below = patch.next_line(patch.span(statement).end)
+            while patch.text.startswith((" ", "\t"), below):
+                below = patch.next_line(below)
+            patch.splice(below, below, text)
+            return
+    patch.add_before(top, text)
+
+
+def add_function(step: Step, name: str, returns: str, result: str) -> None:
+    site = step.code.creation.site
+    state = state_type(step)
+    header = f"def {name}(state{f': {state}' if state else ''}) -> {returns}:"
+    add_definitions(step, [f"{wrappable(header)}\n{step.patch(site).style.indent}return {result}"])
+    step.generated.add((site.source.path, name))
+
+
+def update_type(step: Step) -> str:
+    """What a node may be declared to return: the state, if all of its keys are optional."""
+    site, state = step.code.state.site, state_type(step)
+    if state and site and isinstance(site.node, ast.ClassDef):
+        partial = any(ast.unparse(option) == "total=False" for option in site.node.keywords)
+        if partial and [syntax.last_name(base) for base in site.node.bases] == ["TypedDict"]:
+            return state
+    return "dict[str, object]"
+
+
+def spare_function(step: Step, name: str) -> bool:
+    """Whether `name` is a function of the state, above the builder, that nothing uses."""
+    site = step.code.creation.site
+    found = syntax.binding(site.source, name)
+    if not isinstance(found, syntax.Definition) or found.decorator_list:
+        return False
+    parameter = syntax.state_parameter(found)
+    if parameter is None or any(syntax.references(site.source, name)):
+        return False
+    typed = parameter.annotation and ast.unparse(parameter.annotation) == state_type(step)
+    visible = found.lineno < site.node.lineno and name not in syntax.local_names(site.scope)
+    return visible and bool(typed or parameter.arg == "state")
+
+
+def only_result(step: Step, function: Site) -> ast.expr | None:
+    """The value of a function that is one `return` and nothing more, not even a comment."""
+    match function.node:
+        case ast.FunctionDef(body=[ast.Return(value)], decorator_list=[]):
+            patch = step.patch(function)
+            start, end = patch.span(function.node)
+            return None if patch.comments(start, patch.next_line(end)) else value
+    return None
+
+
+def is_own(step: Step, function: Site | None) -> bool:
+    """Whether an edit wrote this function, and only one place uses it."""
+    if function is None or not isinstance(function.node, syntax.Definition):
+        return False
+    name = function.node.name
+    if (function.source.path, name) not in step.draft.generated:
+        return False
+    return len(list(islice(syntax.references(function.source, name), 2))) == 1
+
+
+def rename_function(step: Step, function: Site, new_name: str) -> None:
+    """Rename a function or method in the files that were read."""
+    node, source = function.node, function.source
+    if not isinstance(node, syntax.Definition):
+        raise EditRefused(f"The lambda at {where(function)} has no name to change.")
+    holders = syntax.ancestors(source, node)
+    holder = next(
+        h for h in holders if isinstance(h, syntax.Definition | ast.ClassDef | ast.Module)
+    )
+    if isinstance(holder, ast.Module):
+        rename_global(step, source, node.name, new_name)
+    elif isinstance(holder, ast.ClassDef):
+        if any(new_name in syntax.bound_by(member) for member in holder.body):
+            raise EditRefused(f"{holder.name} already has a {new_name}.")
+        rename_definition(step, source, node, new_name)
+        _rename_attributes(step, source, node.name, new_name)
+    else:
+        rename_definition(step, source, node, new_name)
+        for name in (n for statement in holder.body for n in syntax.free_names(statement)):
+            if name.id == node.name:
+                step.patch(function).replace(name, new_name)
+    if (source.path, node.name) in step.draft.generated:
+        step.generated.add((source.path, new_name))
+
+
+def rename_definition(
+    step: Step, source: Source, node: syntax.Definition | ast.ClassDef, new_name: str
+) -> None:
+    patch = step.patch_of(source)
+    start = patch.offset(node.lineno, node.col_offset)
+    name = re.compile(r"(?:def|class)\s+([^\s(:\[]+)").search(patch.text, start)
+    assert name
+    patch.write(*name.span(1), new_name)
+
+
+def rename_global(step: Step, source: Source, name: str, new_name: str) -> None:
+    """Rename a module's own name there, and in the files read that import it."""
+    for statement in syntax.statements_with(source, name):
+        if isinstance(statement, syntax.Definition | ast.ClassDef) and statement.name == name:
+            rename_definition(step, source, statement, new_name)
+    for other in step.draft.module.sources.values():
+        uses = other is source
+        for statement in () if uses else syntax.statements_with(other, name):
+            for alias in statement.names if isinstance(statement, ast.ImportFrom) else ():
+                if alias.name == name:
+                    if syntax.binding(other, new_name):
+                        raise EditRefused(f"{other.path.name} already uses the name {new_name}.")
+                    start = step.patch_of(other).span(alias).start
+                    step.patch_of(other).write(start, start + len(name), new_name)
+                    uses = uses or not alias.asname
+        for reference in syntax.references(other, name) if uses else ():
+            step.patch_of(other).replace(reference, new_name)
+        if other is not source:
+            _rename_attributes(step, other, name, new_name, source.path.stem)
+
+
+def _rename_attributes(
+    step: Step, source: Source, name: str, new_name: str, owner: str | None = None
+) -> None:
+    for statement in syntax.statements_with(source, name):
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Attribute) and node.attr == name:
+                if owner is None or syntax.last_name(node.value) == owner:
+                    patch = step.patch_of(source)
+                    end = patch.span(node).end
+                    patch.write(end - len(name), end, new_name)
+
+
+def outside_user(step: Step, source: Source, name: str) -> Path | None:
+    """A file of the project, not read for this graph, that seems to take `name` from `source`."""
+    stem, word = re.escape(source.path.stem), re.escape(name)
+    use = re.compile(rf"\b{stem}(\.| +import +(\([^)]*|.*))\b{word}\b".encode())
+    for path in islice(_python_files(project_root(source.path)), _MOST_FILES):
+        if path not in step.draft.module.sources and os.access(path, os.R_OK):
+            if path.is_file() and use.search(path.read_bytes()):
+                return path
+    return None
+
+
+def _python_files(root: Path) -> Iterator[Path]:
+    for folder, inner, names in islice(os.walk(root), _MOST_FILES):
+        if "pyvenv.cfg" in names:
+            inner.clear()
+        inner[:] = [name for name in inner if name.isidentifier() and name != "node_modules"]
+        yield from (Path(folder, name) for name in names if name.endswith(".py"))

@@ -1,0 +1,114 @@
+"""Rename a state key, or one node's write of a key."""
+
+import ast
+import re
+
+from edgewise_codegen.edits import syntax
+from edgewise_codegen.edits.draft import Draft, Step, code_of, every_graph, where
+from edgewise_codegen.edits.key_uses import key_uses, sharing_state, state_functions
+from edgewise_codegen.edits.keys import check_new_key, declared
+from edgewise_codegen.edits.kinds import EditRefused, RenameKey, RenameWrite
+from edgewise_codegen.edits.mentions import respell
+from edgewise_codegen.model import Site
+
+_MOST_PLACES = 5
+
+
+def rename_key(draft: Draft, edit: RenameKey) -> None:
+    old, new = edit.name, edit.new_name
+    if declared(draft.look(edit.graph), old) and old == new:
+        return
+    with draft.step(edit.graph) as step:
+        check_new_key(step, new)
+        _check_unshared(step, old)
+        for site in _declarations(step, old):
+            step.patch(site).replace(site.node, new)
+        for use in key_uses(step, state_functions(step), old):
+            _rename_use(step, use, old, new)
+        step.want.keys[new] = step.want.keys.pop(old)
+    word = re.compile(rf"""(["']){re.escape(old)}\1""")
+    look = draft.look(edit.graph)
+    places = [
+        f"{source.path.name}:{number}"
+        for source in draft.module.sources.values()
+        if word.search(source.text)
+        for number, line in enumerate(source.text.split("\n"), 1)
+        if word.search(line) and old not in look.code.nodes
+    ]
+    if places:
+        shown = ", ".join(places[:_MOST_PLACES]) + ", …" * (len(places) > _MOST_PLACES)
+        draft.notices.append(f'"{old}" is still written at {shown}. See whether that is the key.')
+
+
+def _check_unshared(step: Step, key: str) -> None:
+    """A key with the same name in a parent or subgraph is how values pass between them."""
+    same = sharing_state(step)
+    for parent in every_graph(step.draft.module).values():
+        for child in parent.subgraphs.values():
+            inside = [any(code_of(graph) is code for code in same) for graph in (parent, child)]
+            other = child if inside[0] else parent
+            if inside[0] != inside[1] and key in code_of(other).state.keys:
+                raise EditRefused(
+                    f'The graph "{other.id}" gets "{key}" by that name, and has a state of its '
+                    "own. Rename the key in both, in the code."
+                )
+
+
+def _declarations(step: Step, key: str) -> list[Site]:
+    """The key's name in the state, and in the input, output and node schemas that repeat it."""
+    _, site, statement = declared(step, key)
+    found = {statement.target: site._replace(node=statement.target)}
+    schemas: list[ast.expr | None] = []
+    for code in sharing_state(step):
+        schemas += [v for k, v in code.creation.arguments.items() if k.startswith(("in", "out"))]
+        schemas += [node.call.arguments.get("input_schema") for node in code.nodes.values()]
+    for function in state_functions(step):
+        if isinstance(function.node, syntax.Definition):
+            parameter = syntax.state_parameter(function.node)
+            schemas.append(parameter and parameter.annotation)
+    for name in {syntax.last_name(schema) for schema in schemas if schema}:
+        for source in step.draft.module.sources.values():
+            schema = syntax.binding(source, name) if name else None
+            for member in schema.body if isinstance(schema, ast.ClassDef) else ():
+                if isinstance(member, ast.AnnAssign) and syntax.last_name(member.target) == key:
+                    found[member.target] = Site(source, member.target, member, None)
+    return list(found.values())
+
+
+def _rename_use(step: Step, use: Site, old: str, new: str) -> None:
+    patch, node = step.patch(use), use.node
+    parents = syntax.ancestors(use.source, node)
+    if isinstance(node, ast.Attribute) and node.attr == old:
+        end = patch.span(node).end
+        patch.write(end - len(old), end, new)
+    elif isinstance(node, ast.Constant) and node.value == old:
+        if holder := next((p for p in parents if isinstance(p, ast.JoinedStr)), None):
+            _rename_in_f_string(step, use._replace(node=holder), old, new)
+        else:
+            respell(step, use, new)
+    elif keyword := next(
+        (k for k in (*parents[:1], *getattr(node, "keywords", ())) if getattr(k, "arg", 0) == old),
+        None,
+    ):
+        assert isinstance(keyword, ast.keyword)
+        start = patch.span(keyword).start
+        patch.write(start, start + len(old), new)
+    else:
+        raise EditRefused(f'The code at {where(use)} works out the name "{old}". Change it there.')
+
+
+def _rename_in_f_string(step: Step, site: Site, old: str, new: str) -> None:
+    """Before Python 3.12, positions inside an f-string cannot be trusted."""
+    patch = step.patch(site)
+    access = re.compile(rf"""(?:\[|\.get\()\s*["']({re.escape(old)})["']""")
+    for match in access.finditer(patch.text, *patch.span(site.node)):
+        patch.splice(*match.span(1), new)
+
+
+def rename_write(draft: Draft, edit: RenameWrite) -> None:
+    with draft.step(edit.graph) as step:
+        sites = {w.site.node: w.site for w in step.node(edit.node).writes if w.key == edit.key}
+        if not sites:
+            raise EditRefused(f'"{edit.node}" does not write "{edit.key}".')
+        for site in sites.values():
+            _rename_use(step, site, edit.key, edit.new_key)
