@@ -30,6 +30,11 @@ class Plan:
         self._rows, self._links = _rows(len(figures), [edge[:2] for edge in self._edges])
         self.effort = len(figures) + sum(self._rows[b] - self._rows[a] for a, b in self._links)
 
+    @property
+    def improves_with_time(self) -> bool:
+        """Whether `best` is slower and better than `at_once`."""
+        return bool(self._links) and INSTANT_EFFORT < self.effort <= BEARABLE_EFFORT
+
     def at_once(self) -> dict[str, Point]:
         """The best layout that takes no noticeable time."""
         return self.best() if self.effort <= INSTANT_EFFORT else self.positions(self._packed())

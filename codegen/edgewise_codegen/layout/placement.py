@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import count
-from typing import Literal
+from typing import Literal, TypeVar
 
 from edgewise.graph.topology import Edge
 from edgewise_codegen.layout.figures import CARD_HEIGHT, Figure
@@ -11,6 +12,7 @@ from edgewise_codegen.layout.file import Note
 from edgewise_codegen.layout.geometry import Point, Rect, union
 from edgewise_codegen.layout.index import Index
 
+Thing = TypeVar("Thing")
 Side = Literal["left", "center", "right", "top", "middle", "bottom"]
 Direction = Literal["horizontal", "vertical"]
 Obstacles = Callable[[Rect], Iterable[Rect]]
@@ -103,7 +105,7 @@ def make_room(
     return {other: shifted(*position) for other, position in positions.items()}
 
 
-def aligned(rects: Mapping[str, Rect], side: Side) -> dict[str, Point]:
+def aligned(rects: Mapping[Thing, Rect], side: Side) -> dict[Thing, Point]:
     """How far each must move for them all to line up."""
     axis = 0 if side in ("left", "center", "right") else 1
     share = {"left": 0, "top": 0, "right": 1, "bottom": 1}.get(side, 0.5)
@@ -115,7 +117,7 @@ def aligned(rects: Mapping[str, Rect], side: Side) -> dict[str, Point]:
     return {name: _along(axis, goal - line(rect)) for name, rect in rects.items()}
 
 
-def distributed(rects: Mapping[str, Rect], direction: Direction) -> dict[str, Point]:
+def distributed(rects: Mapping[Thing, Rect], direction: Direction) -> dict[Thing, Point]:
     """How far each must move for the gaps between them to be equal."""
     axis = 0 if direction == "horizontal" else 1
     whole = union(rects.values())
@@ -130,3 +132,31 @@ def distributed(rects: Mapping[str, Rect], direction: Direction) -> dict[str, Po
 
 def _along(axis: int, distance: float) -> Point:
     return (0, distance) if axis else (distance, 0)
+
+
+def separated(figures: Mapping[str, Figure], positions: Mapping[str, Point]) -> dict[str, Point]:
+    """The same positions, except that a node which covers a larger or earlier one steps aside."""
+    taken: Index[str] = Index()
+    result = {}
+    for name in sorted(figures, key=lambda name: -figures[name].height):
+        extent, position = figures[name].extent(), positions[name]
+        if taken.within(extent.moved(*position)):
+            position = free_spot(extent, position, lambda area: taken.within(area).values())
+        result[name] = position
+        taken.add(name, extent.moved(*position))
+    return result
+
+
+def clear_of(
+    figures: Mapping[str, Figure], positions: Mapping[str, Point], notes: Sequence[Note]
+) -> tuple[Note, ...]:
+    """The notes, with those that a node would cover moved to free space."""
+    taken = [figures[name].extent(at) for name, at in positions.items()] if notes else []
+    result = []
+    for note in notes:
+        if any(note.rect.overlaps(rect) for rect in taken):
+            dx, dy = free_spot(note.rect, (0, 0), lambda _: taken)
+            note = replace(note, x=note.x + dx, y=note.y + dy)
+        result.append(note)
+        taken.append(note.rect)
+    return tuple(result)

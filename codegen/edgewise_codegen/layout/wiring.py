@@ -52,7 +52,7 @@ class Wire:
 
 
 class Wiring:
-    """Edges are routed one by one, each round those before it, and only when `advance` is called."""
+    """Edges are routed one by one, each round those before it, when `advance` is called."""
 
     def __init__(self, boxes: Index[Box]) -> None:
         self.wires: dict[Edge, Wire] = {}

@@ -1,0 +1,73 @@
+"""Which part of the diagram is in view, and how large."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QPointF, QRectF, QSize
+from PySide6.QtGui import QTransform
+
+from edgewise_codegen.layout.geometry import Point, Rect
+
+CLOSEST = 3.0
+MARGIN = 24
+
+
+def qrect(rect: Rect) -> QRectF:
+    return QRectF(rect[0], rect[1], rect[2] - rect[0], rect[3] - rect[1])
+
+
+@dataclass(frozen=True, slots=True)
+class Camera:
+    """The diagram's (0, 0) is at `x`, `y` in the widget. A `fitted` view refits on a resize."""
+
+    zoom: float = 1.0
+    x: float = 0
+    y: float = 0
+    fitted: bool = False
+
+    @classmethod
+    def fitting(cls, bounds: Rect, size: QSize) -> "Camera":
+        width, height = (max(side - 2 * MARGIN, 1) for side in (size.width(), size.height()))
+        zoom = min(1.0, width / bounds.width, height / bounds.height)
+        centered = cls(zoom).centered(bounds.center, size)
+        return cls(zoom, centered.x, centered.y, fitted=True)
+
+    @property
+    def transform(self) -> QTransform:
+        return QTransform(self.zoom, 0, 0, self.zoom, self.x, self.y)
+
+    def to_diagram(self, point: QPointF) -> Point:
+        return (point.x() - self.x) / self.zoom, (point.y() - self.y) / self.zoom
+
+    def to_widget(self, point: Point) -> QPointF:
+        return QPointF(point[0] * self.zoom + self.x, point[1] * self.zoom + self.y)
+
+    def rect_in_widget(self, rect: Rect) -> QRectF:
+        return self.transform.mapRect(qrect(rect))
+
+    def visible(self, size: QSize) -> Rect:
+        corner = QPointF(size.width(), size.height())
+        return Rect(*self.to_diagram(QPointF()), *self.to_diagram(corner))
+
+    def panned(self, dx: float, dy: float) -> "Camera":
+        return Camera(self.zoom, self.x + dx, self.y + dy)
+
+    def zoomed(self, zoom: float, fixed: QPointF) -> "Camera":
+        """What is under `fixed` stays there."""
+        x, y = self.to_diagram(fixed)
+        return Camera(zoom, fixed.x() - x * zoom, fixed.y() - y * zoom)
+
+    def centered(self, point: Point, size: QSize) -> "Camera":
+        x, y = size.width() / 2 - point[0] * self.zoom, size.height() / 2 - point[1] * self.zoom
+        return Camera(self.zoom, round(x), round(y))
+
+    def showing(self, rect: Rect, size: QSize) -> "Camera":
+        """The least pan that brings `rect` into view; this camera if it is there already."""
+        view = self.visible(size)
+        if view.contains(rect[:2]) and view.contains(rect[2:]):
+            return self
+        if not view.overlaps(rect.grown(200)):
+            return self.centered(rect.center, size)
+        view = view.grown(-2 * MARGIN / self.zoom)
+        dx = max(view.left - rect.left, min(0, view.right - rect.right))
+        dy = max(view.top - rect.top, min(0, view.bottom - rect.bottom))
+        return self.panned(round(dx * self.zoom), round(dy * self.zoom))

@@ -1,0 +1,178 @@
+"""What the canvas shows: a diagram, and the selection, problems and run that are marked on it."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Protocol
+
+from edgewise.graph.topology import END, START, Edge, Router, Topology
+from edgewise_codegen.layout.diagram import Diagram, measure
+from edgewise_codegen.layout.figures import CARD_HEIGHT, Box, Figure
+from edgewise_codegen.layout.file import Layout, Note
+from edgewise_codegen.layout.geometry import Point, Rect, segments, union
+from edgewise_codegen.layout.wiring import Wire
+from edgewise_codegen.model import Graph, Part
+from edgewise_editor.canvas.overlay import Overlay
+
+Item = str | Edge | Router | Note
+"""Something that can be pointed at."""
+
+
+class Problem(Protocol):
+    @property
+    def part(self) -> Part | None: ...
+    @property
+    def severity(self) -> str: ...
+    @property
+    def message(self) -> str: ...
+
+
+class Scene:
+    def __init__(self) -> None:
+        self.graph: Graph | None = None
+        self.layout = Layout()
+        self.diagram = Diagram()
+        self.read_only = False
+        self.selected: dict[Item, None] = {}
+        self.hovered: Item | None = None
+        self.aimed: Item | None = None
+        """What a wire or a drag from the palette would land on."""
+        self.overlay: Overlay | None = None
+        self.breakpoints: Collection[str | Edge] = ()
+        self.pinned: Collection[str] = ()
+        self.problems: dict[Part, list[Problem]] = {}
+        self.unresolved: dict[str | None, list[str]] = {}
+
+    @property
+    def topology(self) -> Topology:
+        return self.graph.topology if self.graph else Topology()
+
+    @property
+    def bounds(self) -> Rect:
+        return union([self.diagram.bounds, *(note.rect for note in self.layout.notes)])
+
+    @property
+    def selected_nodes(self) -> list[str]:
+        """The nodes that move with the selection: those of this graph, and a pill's source."""
+        names = (item.source if isinstance(item, Router) else item for item in self.selected)
+        return [n for n in dict.fromkeys(names) if isinstance(n, str) and n in self.diagram.boxes]
+
+    @property
+    def selected_notes(self) -> tuple[Note, ...]:
+        return tuple(item for item in self.selected if isinstance(item, Note))
+
+    def figures_for(self, topology: Topology, expanded: frozenset[str]) -> Mapping[str, Figure]:
+        if topology is self.topology and expanded == self.layout.expanded and self.diagram.figures:
+            return self.diagram.figures
+        return measure(topology, expanded)
+
+    def show(
+        self, graph: Graph, layout: Layout, figures: Mapping[str, Figure], at: Mapping[str, Point]
+    ) -> None:
+        self.graph, self.layout = graph, replace(layout, positions=at)
+        self.diagram.update(graph.topology, figures, at)
+        self.selected = self.present(self.selected)
+        self.hovered = None
+        self.unresolved = {}
+        for each in graph.unresolved:
+            node = each.node if each.node in figures else None
+            self.unresolved.setdefault(node, []).append(f"Line {each.place.line}: {each.reason}")
+
+    def present(self, items: Iterable[object]) -> dict[Item, None]:
+        """Those of `items` that are drawn. A router or a note that has changed is followed."""
+        found: list[Item] = []
+        for item in items:
+            if isinstance(item, Note):
+                found += (note for note in self.layout.notes if note.id == item.id)
+            elif isinstance(item, str | Router | Edge) and (located := self.locate(item)):
+                drawn = located[0]
+                found.append(drawn.edge if isinstance(drawn, Wire) else drawn.part)
+        return dict.fromkeys(found)
+
+    def locate(self, part: str | Router | Edge) -> tuple[Box | Wire, Point] | None:
+        """What is drawn for `part`, and the origin of the diagram that it is in."""
+        for diagram, origin in self.diagram.nested():
+            if isinstance(part, Edge):
+                if wire := diagram.wiring.wires.get(part):
+                    return wire, origin
+            elif isinstance(part, Router):
+                for box in diagram.boxes.get(part.source, ()):
+                    if isinstance(box.part, Router) and box.part.name == part.name:
+                        return box, origin
+            elif part in diagram.boxes:
+                return diagram.boxes[part][0], origin
+        return None
+
+    def rect_of(self, item: Item) -> Rect | None:
+        """A note, a card, a frame's heading, a pill, or an edge's label or middle."""
+        if isinstance(item, Note):
+            return item.rect
+        match self.locate(item):
+            case Box(rect=rect), origin:
+                return rect._replace(bottom=min(rect.bottom, rect.top + CARD_HEIGHT)).moved(*origin)
+            case Wire(route=route), origin:
+                return (route.label or Rect.around(route.spot, 20, 20)).moved(*origin)
+        return None
+
+    def is_own(self, item: Item) -> bool:
+        """False for what belongs to an expanded subgraph."""
+        if isinstance(item, Note):
+            return True
+        return (item if isinstance(item, str) else item.source) in self.diagram.boxes
+
+    def item_at(self, point: Point, reach: float = 6) -> Item | None:
+        """The topmost thing at `point`. An edge counts within `reach`."""
+        for diagram, (x, y) in reversed(list(self.diagram.nested())):
+            local = point[0] - x, point[1] - y
+            area = Rect.between(local, local).grown(reach)
+            for box in reversed(diagram.index.within(area)):
+                if box.rect.contains(local):
+                    return box.part
+            near = [(_distance(wire, local), wire) for wire in diagram.wiring.within(area)]
+            if near and (nearest := min(near, key=lambda each: each[0]))[0] <= reach:
+                return nearest[1].edge
+        return next((n for n in reversed(self.layout.notes) if n.rect.contains(point)), None)
+
+    def box_at(self, point: Point, reach: float = 0) -> Box | None:
+        """The box of this graph, not of a subgraph, that is nearest to `point` within `reach`."""
+        near = self.diagram.index.within(Rect.between(point, point).grown(reach))
+        return min(near, key=lambda box: box.rect.distance_to(point), default=None)
+
+    def items_within(self, area: Rect) -> list[Item]:
+        parts = [box.part for box in self.diagram.index.within(area) if box.rect.overlaps(area)]
+        nodes = {part for part in parts if isinstance(part, str)}
+        alone = [part for part in parts if isinstance(part, str) or part.source not in nodes]
+        return [*alone, *(note for note in self.layout.notes if note.rect.overlaps(area))]
+
+    def obstacles(self, area: Rect) -> list[Rect]:
+        return [*self.diagram.index.within(area).values(), *(n.rect for n in self.layout.notes)]
+
+    def lock_on(self, item: Item) -> str | None:
+        """Why `item` cannot be edited."""
+        if not self.graph or not self.graph.locked or isinstance(item, Note):
+            return None
+        return self.graph.locked.get(item)
+
+    def severity_of(self, part: Part) -> str | None:
+        if not self.problems or part not in self.problems:
+            return None
+        return "error" if any(p.severity == "error" for p in self.problems[part]) else "warning"
+
+    def mark_problems(self, problems: Sequence[Problem]) -> None:
+        self.problems = {}
+        for problem in problems:
+            if problem.part is not None:
+                self.problems.setdefault(problem.part, []).append(problem)
+
+    def can_start_wire(self, box: Box) -> bool:
+        return not self.read_only and box.shape not in ("end", "missing")
+
+
+def name_of(node: str) -> str:
+    return node.replace(START, "START").replace(END, "END")
+
+
+def _distance(wire: Wire, point: Point) -> float:
+    route = wire.route
+    if route.label and route.label.contains(point):
+        return -1
+    return min(stretch.distance_to(point) for stretch in segments(route.points))
