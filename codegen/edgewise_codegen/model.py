@@ -117,11 +117,15 @@ class Mention(NamedTuple):
 
 
 class Write(NamedTuple):
-    """A key in an update that a node returns. `always` if every return holds it."""
+    """A key in an update that a node returns. `always` if every return holds it.
+
+    `in_place` means that the node sets it on the state that it was given, and returns that.
+    """
 
     key: str
     site: Site
     always: bool
+    in_place: bool = False
 
 
 @dataclass(slots=True)

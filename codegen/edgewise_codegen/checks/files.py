@@ -20,7 +20,7 @@ _NOT_THE_PROJECT = ("__pycache__", "node_modules", "site-packages")
 
 
 def files_to_check(paths: Iterable[Path]) -> list[Path]:
-    """The files named, and within the folders named, node files and modules that may hold a graph."""
+    """The files named, and from the folders named, node files and modules that may hold a graph."""
     files: list[Path] = []
     for path in paths:
         if not path.exists():

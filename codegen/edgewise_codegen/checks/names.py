@@ -67,7 +67,12 @@ def unknown_nodes(graph: Graph, code: Code) -> Iterator[Problem]:
         elif edge.kind == "direct" and (edge.source == END or edge.target == START):
             yield found("unknown-node", graph, edge, "No edge can leave END or lead to START.")
     for mention in code.mentions:
-        if mention.role == "interrupt" and mention.node and mention.node not in known:
+        if (
+            mention.role == "interrupt"
+            and mention.node
+            and mention.node not in known
+            and mention.node[:2] != "__"
+        ):
             near = speller.nearest(mention.node, code.nodes)
             message = (
                 f"The graph pauses at {quoted(mention.node)}, which is not a node.{_hint(near)}"
@@ -84,8 +89,9 @@ def unmapped_routes(graph: Graph, code: Code) -> Iterator[Problem]:
     unsure = {unresolved.node for unresolved in graph.unresolved}
     speller = _Speller()
     for mention in code.mentions:
-        if mention.role != "return" or type(router := mention.owner) is not Router:
+        if mention.role != "return" or type(mention.owner) is not Router:
             continue
+        router = mention.owner
         written, label = code.routers[router], mention.label or ""
         known = labels[written.function.node if written.function else router]
         if label in known or written.form in ("none", "unknown") or not written.plain:
@@ -127,7 +133,7 @@ def unknown_keys(graph: Graph, code: Code) -> Iterator[Problem]:
         strays = {write.key: write for write in node.writes[::-1] if write.key not in code.channels}
         for key, write in strays.items():
             # The engines use names such as __interrupt__ themselves.
-            if key.startswith("__"):
+            if key.startswith("__") or write.in_place:
                 continue
             near = speller.nearest(key, code.channels)
             fix = Fix(f"Add {quoted(key)} to the state", (AddKey(graph.id, key, "Any"),))

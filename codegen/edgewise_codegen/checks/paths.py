@@ -52,7 +52,7 @@ def cycles(following: Successors) -> list[set[str]]:
         import networkx as nx
 
         groups = nx.strongly_connected_components(
-            nx.from_dict_of_lists(dict(following), nx.DiGraph)
+            nx.DiGraph((s, t) for s in following for t in following[s])
         )
         return [g for g in groups if len(g) > 1 or not g.isdisjoint(following.get(min(g), ()))]
     return []

@@ -28,6 +28,8 @@ _MESSAGES = Key("messages", "list[AnyMessage]", "add_messages")
 
 
 def annotation_value(frame: Frame, annotation: ast.expr, statement: ast.stmt) -> Value:
+    if type(annotation) is ast.Name:
+        return force(frame.lookup(annotation.id))
     inner = frame.inner()
     inner.statement = statement
     if not (isinstance(annotation, ast.Constant) and isinstance(annotation.value, str)):
@@ -56,10 +58,7 @@ def input_type(function: Function) -> Value | None:
     parameters = (node.args.posonlyargs + node.args.args)[len(function.args) :]
     if isinstance(node, ast.Lambda) or not parameters or not parameters[0].annotation:
         return None
-    annotation = parameters[0].annotation
-    if isinstance(annotation, ast.Name):
-        return force(function.closure.lookup(annotation.id))
-    return annotation_value(function.closure, annotation, node)
+    return annotation_value(function.closure, parameters[0].annotation, node)
 
 
 def is_literal(value: Value) -> bool:

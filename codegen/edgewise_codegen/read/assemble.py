@@ -1,5 +1,6 @@
 """Turns the calls made on a builder into a graph."""
 
+import ast
 from collections.abc import Mapping
 from itertools import pairwise
 
@@ -14,6 +15,7 @@ from edgewise_codegen.read.naming import Naming
 from edgewise_codegen.read.nodes import add_node
 from edgewise_codegen.read.routers import add_router
 from edgewise_codegen.read.values import (
+    NONE,
     UNKNOWN,
     Builder,
     Class,
@@ -23,6 +25,7 @@ from edgewise_codegen.read.values import (
     Wire,
     force,
     members,
+    text_of,
 )
 
 _SCHEMAS = ("input_schema", "output_schema", "input", "output")
@@ -58,17 +61,17 @@ class Assembler:
                 site.place, f"The builder is handed to `{_callee(site)}`, which may add more."
             )
         compiled = any(wire.method == "compile" for wire in builder.wires)
-        placed = all(unresolved.node for unresolved in draft.unresolved)
-        draft.code.whole = placed and (compiled or not builder.stack)
+        placed = all(unresolved.node for unresolved in draft.unresolved.values())
+        draft.code.whole = placed and (compiled or bool(builder.wires and not builder.stack))
         topology = Topology(
             tuple(draft.nodes.values()),
-            tuple(draft.edges),
+            tuple(part for part in draft.wiring if type(part) is Edge),
             tuple(draft.code.routers),
             tuple(draft.code.joins),
             _add_state(draft, creation),
         )
-        site = creation.call.site
         names = self._naming.names(builder)
+        site = names.site
         graph = Graph(
             names.id,
             site.source.path,
@@ -79,7 +82,7 @@ class Assembler:
             draft.definitions,
             draft.locked,
             draft.subgraphs,
-            tuple(draft.unresolved),
+            tuple(draft.unresolved.values()),
             frozenset(draft.uncertain),
             names.compiled,
             names.factories,
@@ -110,21 +113,15 @@ class Assembler:
             case "set_conditional_entry_point":
                 add_router(draft, step, START, routers)
             case "add_conditional_edges":
-                sources = draft.names(value("source"))
-                if sources is None:
-                    draft.unknown(step, "source", "This router's source")
-                for source in sources or ():
-                    draft.mention("source", source, step, str(source.value))
-                    add_router(draft, _either(step, sources or []), str(source.value), routers)
+                given = value("source", UNKNOWN)
+                sources, step = draft.names(step, given, "source", "This router's source")
+                for name, source in {str(source.value): source for source in sources}.items():
+                    draft.mention("source", source, step, name)
+                    add_router(draft, step, name, routers)
             case "add_sequence":
                 self._add_sequence(draft, step)
             case "compile":
-                for keyword in ("interrupt_before", "interrupt_after"):
-                    for name in members(value(keyword, Items([], ()))):
-                        if type(name) is not Const or name.value == "*":
-                            draft.code.pauses_anywhere = True
-                        elif isinstance(name.value, str):
-                            draft.mention("interrupt", name, step, name.value)
+                _add_interrupts(draft, step)
 
     def _add_sequence(self, draft: Draft, step: Step) -> None:
         items, exact = iterate(self._world, step.values.get("nodes", UNKNOWN))
@@ -145,32 +142,36 @@ class Assembler:
                 _add_edge(draft, step, source, target)
 
 
+def _add_interrupts(draft: Draft, step: Step) -> None:
+    for keyword in ("interrupt_before", "interrupt_after"):
+        for name in members(step.values.get(keyword, NONE)):
+            if type(name) is not Const or name.value == "*":
+                draft.code.pauses_anywhere = True
+            elif isinstance(name.value, str):
+                draft.mention("interrupt", name, step, name.value)
+
+
 def _callee(site: Site) -> str:
-    return excerpt(getattr(site.node, "func", site.node))
-
-
-def _either(step: Step, names: list[Const]) -> Step:
-    if step.doubt or len(names) < 2 or len({name.value for name in names}) < 2:
-        return step
-    return Step(step.call, step.values, "Only a run can tell which node this call names.")
+    return excerpt(site.node.func) if isinstance(site.node, ast.Call) else "a decorator"
 
 
 def _add_edge(draft: Draft, step: Step, start: Value, end: Value) -> None:
+    first, second = ("start_key", "end_key") if step.call.method == "add_edge" else ("key", "key")
     start = force(start)
-    targets = draft.names(end)
     joined = type(start) is Items
     if type(start) is Items:
-        found = [names[0] for item in start.items if len(names := draft.names(item) or []) == 1]
-        sources = found if start.exact and len(found) == len(start.items) else None
+        sources = [
+            name for item in start.items if text_of(name := force(item)) and type(name) is Const
+        ]
+        if not start.exact or len(sources) < len(start.items):
+            step = Step(step.call, step.values, draft.unknown(step, first, "What this join awaits"))
     else:
-        sources = draft.names(start)
-    if sources is None or targets is None:
-        leaves = str(sources[0].value) if sources and len(sources) == 1 else None
-        parameter = "start_key" if sources is None else "end_key"
-        what = "This edge's source" if sources is None else "This edge's target"
-        draft.unknown(step, parameter if step.call.method == "add_edge" else "key", what, leaves)
+        sources, step = draft.names(step, start, first, "This edge's source")
+    leaves = str(sources[0].value) if len(sources) == 1 else None
+    targets, step = draft.names(step, end, second, "This edge's target", leaves)
+    # With a choice at both ends, nothing says which source goes with which target.
+    if not (sources and targets) or (not joined and len(sources) > 1 and len(targets) > 1):
         return
-    step = _either(step if joined else _either(step, sources), targets)
     for source in sources:
         if source.use:
             draft.mention("source", source, step, str(source.value))
@@ -178,7 +179,7 @@ def _add_edge(draft: Draft, step: Step, start: Value, end: Value) -> None:
         target = str(name.value)
         if name.use:
             draft.mention("target", name, step, target)
-        if joined and sources:
+        if joined:
             draft.code.joins[Join(tuple(str(s.value) for s in sources), target)] = step.call
         for source in sources:
             edge = Edge(str(source.value), target, "join" if joined else "direct")

@@ -1,14 +1,16 @@
 """What a node or a router does, from all that its function may return."""
 
+import ast
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from edgewise.graph.topology import END, label_text
 from edgewise_codegen.model import Site, Write
 from edgewise_codegen.read.calls import enter
-from edgewise_codegen.read.classes import attribute
+from edgewise_codegen.read.classes import attribute, lineage
 from edgewise_codegen.read.frames import World
 from edgewise_codegen.read.imports import engine_name
+from edgewise_codegen.read.shortcut import evident_writes
 from edgewise_codegen.read.values import (
     INPUT,
     NONE,
@@ -83,6 +85,7 @@ def _returns(world: World, value: Value, behaviour: Behaviour) -> list[Value]:
     before = world.guards, world.stack, world.in_body
     world.guards, world.stack, world.in_body = (Guard(function.site),), (), True
     world.may_stop = world.asks = False
+    world.set_on_input = []
     # The engine fills `config` and its like by name, and leaves other parameters their defaults.
     given = {name: UNKNOWN for name in function.defaults if name in _INJECTED}
     try:
@@ -98,6 +101,9 @@ def _returns(world: World, value: Value, behaviour: Behaviour) -> list[Value]:
 
 
 def node_behaviour(world: World, action: Value) -> Behaviour:
+    if type(action) is Function and (writes := evident_writes(action)) is not None:
+        wrapped = action.decorated
+        return Behaviour(action, not wrapped, may_stop=wrapped, role=_role(action), writes=writes)
     behaviour = Behaviour()
     choices = options(action)
     match choices:
@@ -105,6 +111,8 @@ def node_behaviour(world: World, action: Value) -> Behaviour:
             return Behaviour(role="subgraph", subgraph=builder)
         case [Made(maker) as made] if engine_name(maker) == "prompt_node":
             return _prompt_behaviour(made)
+        case [Made(maker)] if maker.endswith((".create_react_agent", ".create_agent")):
+            return Behaviour(role="prompt", understood=False)
         case [Made(maker, site=site)] if engine_name(maker) == "ToolNode":
             # A tool may answer with a Command of its own.
             return Behaviour(role="tool", understood=False, writes=[Write("messages", site, False)])
@@ -112,18 +120,28 @@ def node_behaviour(world: World, action: Value) -> Behaviour:
     outcomes = [_outcome(behaviour, result) for result in results]
     keys = set.intersection(*(keys for keys, _ in outcomes))
     behaviour.writes = [Write(w.key, w.site, w.key in keys) for w in behaviour.writes]
+    if INPUT in results:
+        behaviour.writes += [
+            Write(key.value, key.use, False, in_place=True)
+            for key in world.set_on_input
+            if isinstance(key.value, str) and key.use
+        ]
     if len(targets := {target for _, target in outcomes}) == 1:
         behaviour.always_goes = targets.pop()
     behaviour.plain &= len(choices) == 1
-    if behaviour.role == "function" and (function := behaviour.function):
-        text = function.closure.outline.text(function.node)
-        if "invoke(" in text or "completions." in text or "run_agent(" in text:
-            behaviour.role = "prompt"
-        elif "call_tool(" in text:
-            behaviour.role = "tool"
-        elif "httpx." in text or "requests." in text or "urlopen(" in text:
-            behaviour.role = "http"
+    if behaviour.role == "function" and behaviour.function:
+        behaviour.role = _role(behaviour.function)
     return behaviour
+
+
+def _role(function: Function) -> str:
+    """A guess from what the body calls. It only picks the icon."""
+    text = function.closure.outline.text(function.node)
+    if "invoke(" in text or "completions." in text or "run_agent(" in text:
+        return "prompt"
+    if "call_tool(" in text:
+        return "tool"
+    return "http" if "httpx." in text or "requests." in text or "urlopen(" in text else "function"
 
 
 def _prompt_behaviour(made: Made) -> Behaviour:
@@ -195,9 +213,15 @@ def _jumps(behaviour: Behaviour, value: Value, parent: bool = False) -> None:
             if len(found) == len(choices) == 1 and not parent:
                 if listed.exact:
                     together += found
-                elif type(choices[0]) is Made and choices[0].looped:
+                elif type(choices[0]) is Made and choices[0].looped and _is_fixed(found[0]):
                     together += found * 2
         behaviour.together.append(together)
+
+
+def _is_fixed(jump: Jump) -> bool:
+    """Whether a name is the same on each turn of a loop: a string, or a constant in capitals."""
+    use = jump.name.use
+    return bool(use and (isinstance(use.node, ast.Constant) or ast.unparse(use.node).isupper()))
 
 
 def _targets(behaviour: Behaviour, value: Value, parent: bool) -> list[Jump]:
@@ -228,7 +252,8 @@ def router_behaviour(world: World, path: Value) -> Behaviour:
                 behaviour.plain = True
             case _:
                 results = _returns(world, choice, behaviour)
-        for result in results:
+        # One that only ever returns None is a stand-in for a router that is given later.
+        for result in [UNKNOWN] if all(map(_is_none, results)) else results:
             _jumps(behaviour, result)
     behaviour.plain &= len(choices) == 1
     return behaviour
@@ -245,14 +270,20 @@ def callable_name(value: Value) -> str | None:
     """The name that an engine gives to a node or router that is added without one."""
     match force(value):
         case Function() as function:
-            return (function.wraps or function).name
-        case Instance(of) | (Class() as of):
+            return (
+                text_of(function.renamed) if function.renamed else (function.wraps or function).name
+            )
+        case Instance(of, attributes=attributes):
+            # A Runnable goes by its `name`, which cannot be told from any other attribute.
+            if "__name__" in attributes:
+                return text_of(attributes["__name__"])
+            return None if lineage(of)[1] else of.node.name
+        case Class() as of:
             return of.node.name
         case External(name):
             return name.rpartition(".")[2]
-        case Compiled(builder):
-            compiles = [wire for wire in builder.wires if wire.method == "compile"]
-            return text_of(compiles[-1].arguments.keywords.get("name", Const("LangGraph")))
+        case Compiled(_, given):
+            return text_of(given)
         case Made(_, _, keywords) if "name" in keywords:
             return text_of(keywords["name"])
         case Made(maker) if engine_name(maker) == "ToolNode":

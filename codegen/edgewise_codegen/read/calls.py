@@ -2,11 +2,12 @@
 
 import ast
 from collections.abc import Callable
+from itertools import islice
 
 from edgewise_codegen.read import containers
 from edgewise_codegen.read.classes import attribute, enum_members, fields, lineage
 from edgewise_codegen.read.frames import Frame, Names, World
-from edgewise_codegen.read.library import BUILDER_METHODS, call_builder, call_external
+from edgewise_codegen.read.library import BUILDER_METHODS, call_builder, call_external, new_builder
 from edgewise_codegen.read.values import (
     UNKNOWN,
     Arguments,
@@ -20,6 +21,7 @@ from edgewise_codegen.read.values import (
     Items,
     Lazy,
     Made,
+    Method,
     OneOf,
     Table,
     Value,
@@ -104,6 +106,8 @@ def call_value(frame: Frame, callee: Value, call: Arguments) -> Value:
             return call_external(frame, name, call)
         case Made(maker) if maker.endswith("[]"):
             return call_external(frame, maker.removesuffix("[]"), call)
+        case Method(builder, name):
+            return call_builder(world, builder, name, call)
         case Instance():
             method = attribute(world, callee, "__call__")
             return call_value(frame, method if type(method) is Function else UNKNOWN, call)
@@ -134,10 +138,14 @@ def builders_in(values: list[Value], depth: int = 2) -> list[Builder]:
     found = []
     for value in values:
         match value.result if type(value) is Lazy else value:
-            case Builder() as builder:
+            case (Builder() as builder) | Method(builder) | Instance(builder=Builder() as builder):
                 found.append(builder)
             case OneOf(inner) | Items(inner) if depth:
                 found += builders_in(inner[:50], depth - 1)
+            case Table(entries) if depth:
+                found += builders_in(
+                    [entry[1] for entry in islice(entries.values(), 50)], depth - 1
+                )
             case Instance(attributes=attributes) if depth:
                 found += builders_in(list(attributes.values()), depth - 1)
     return found
@@ -180,7 +188,10 @@ def _bind(function: Function, call: Arguments) -> Names:
     positional = signature.posonlyargs + signature.args
     names = {parameter.arg: value for parameter, value in zip(positional, args, strict=False)}
     for parameter in positional[len(args) :] + signature.kwonlyargs:
-        default = UNKNOWN if call.open else function.defaults.get(parameter.arg, UNKNOWN)
+        default = function.defaults.get(parameter.arg, UNKNOWN)
+        if call.open:
+            given = parameter.arg in function.defaults
+            default = one_of((default, UNKNOWN)) if given else _of_type(function, parameter)
         names[parameter.arg] = keywords.pop(parameter.arg, default)
     if signature.vararg:
         rest = names[signature.vararg.arg] = Items(args[len(positional) :], ())
@@ -194,6 +205,22 @@ def _bind(function: Function, call: Arguments) -> Names:
     return names
 
 
+def _of_type(function: Function, parameter: ast.arg) -> Value:
+    """An argument that is not known, but whose class may tell what its methods do."""
+    if not isinstance(annotation := parameter.annotation, ast.Name):
+        return UNKNOWN
+
+    def work() -> Value:
+        of = force(function.closure.lookup(annotation.id))
+        if type(of) is not Class or lineage(of)[1]:
+            return UNKNOWN
+        # Its constructor may have set any of the class's variables anew.
+        unset = {name: UNKNOWN for name, v in of.frame.names.items() if type(v) is not Function}
+        return Instance(of, (), False, unset)
+
+    return Lazy(work)
+
+
 def instantiate(world: World, of: Class, call: Arguments) -> Value:
     foreign = lineage(of)[1]
     if "typing.TypedDict" in foreign or any(n.endswith(".MessagesState") for n in foreign):
@@ -203,6 +230,7 @@ def instantiate(world: World, of: Class, call: Arguments) -> Value:
     # A library's base class, such as one for settings, may fill fields from anywhere.
     defaults = not call.open and all(name.startswith(_KEEP_DEFAULTS) for name in foreign)
     instance = Instance(of, world.guards, defaults)
+    instance.builder = next(filter(None, (new_builder(world, n, call) for n in foreign)), None)
     initialiser = attribute(world, instance, "__init__")
     if type(initialiser) is not Function:
         instance.attributes.update(zip(fields(of), call.args, strict=False), **call.keywords)

@@ -7,6 +7,7 @@ from edgewise_codegen.read.frames import World
 from edgewise_codegen.read.imports import external, module_attribute
 from edgewise_codegen.read.values import (
     UNKNOWN,
+    Builder,
     Class,
     Compiled,
     Const,
@@ -14,10 +15,13 @@ from edgewise_codegen.read.values import (
     Function,
     Instance,
     Made,
+    Method,
     Namespace,
     Super,
     Value,
     force,
+    one_of,
+    options,
 )
 
 
@@ -85,8 +89,12 @@ def attribute(world: World, value: Value, name: str) -> Value:
             found = _inherited(lineage(value.of)[0], name, value)
             unset = not value.defaults and type(found) is not Function and name in fields(value.of)
             return UNKNOWN if unset and _takes_fields(value.of) else found
-        case Class() | Function() if name == "__name__":
-            return Const(value.node.name if isinstance(value, Class) else value.name)
+        case Builder():
+            return Method(value, name)
+        case Function() if name == "__name__":
+            return value.renamed or Const((value.wraps or value).name)
+        case Class() if name == "__name__":
+            return Const(value.node.name)
         case Class():
             return (enum_members(value) or {}).get(name) or _inherited(
                 lineage(value)[0], name, value
@@ -95,10 +103,21 @@ def attribute(world: World, value: Value, name: str) -> Value:
             return _inherited(lineage(value.after)[0][1:], name, value.instance)
         case Const(member=str(member)) if name in ("name", "value"):
             return Const(member) if name == "name" else Const(value.value, value.literal)
-        case Compiled() if name == "builder":
-            return value.builder
+        case Compiled() if name in ("builder", "name"):
+            return value.builder if name == "builder" else value.name
         case _:
             return UNKNOWN
+
+
+def set_attribute(world: World, owner: Value, name: str, value: Value) -> None:
+    for option in options(owner):
+        if type(option) is Instance:
+            old = option.attributes.get(name) if world.doubt(option.guards) else None
+            option.attributes[name] = one_of((old, value)) if old else value
+        elif type(option) is Function and name == "__name__":
+            option.renamed = value
+        elif type(option) is Compiled and name == "name":
+            option.name = value
 
 
 def _takes_fields(of: Class) -> bool:
@@ -107,6 +126,8 @@ def _takes_fields(of: Class) -> bool:
 
 def _inherited(classes: list[Class], name: str, through: Value) -> Value:
     found = next((c.frame.names[name] for c in classes if name in c.frame.names), UNKNOWN)
+    if found is UNKNOWN and type(through) is Instance and through.builder:
+        return Method(through.builder, name)
     if type(found) is not Function or found.binding == "staticmethod":
         return found
     if found.binding == "classmethod":

@@ -143,8 +143,9 @@ def item(container: Value, key: Value, default: Value | None = None) -> Value:
     for choice in options(key):
         match container, choice:
             case Table(entries), Const(name):
-                found += [entries[name][1]] if name in entries else container.others
-                found += fallback if name not in entries or name in container.maybe else []
+                found += [entries[name][1]] if name in entries else []
+                if name not in entries or name in container.maybe:
+                    found += container.others + fallback
             case Table(entries), _:
                 found += [*(value for _, value in entries.values()), *container.others, *fallback]
             case Items(items, exact=True), Const(int(index)):

@@ -3,7 +3,7 @@
 import ast
 from dataclasses import dataclass, field
 
-from edgewise.graph.topology import Edge, Node, Router
+from edgewise.graph.topology import Node, Router
 from edgewise_codegen.model import (
     Call,
     Code,
@@ -34,18 +34,24 @@ class Step:
 
 def step_of(wire: Wire, shared: str | None) -> Step:
     given, site = wire.arguments, wire.arguments.site
-    assert isinstance(site.node, ast.Call)
     names = PARAMETERS[wire.method]
     values = dict(zip(names, given.args, strict=False))
     written: dict[str, ast.expr] = {}
-    for name, argument in zip(names, site.node.args, strict=False):
+    node = site.node
+    if not (
+        isinstance(node, ast.Call)
+        and (wire.method == "StateGraph" or isinstance(node.func, ast.Attribute))
+    ):
+        shared = "This is not added by a plain call on the builder. Change it in the code."
+    args, keywords = (node.args, node.keywords) if isinstance(node, ast.Call) else ([], [])
+    for name, argument in zip(names, args, strict=False):
         if type(argument) is ast.Starred:
             break
         written[name] = argument
-    if site.node.keywords:
+    if given.keywords:
         renamed = _OLD_NAMES if "path" in names else {}
         values.update({renamed.get(name, name): value for name, value in given.keywords.items()})
-        written.update({renamed.get(k.arg, k.arg): k.value for k in site.node.keywords if k.arg})
+        written.update({renamed.get(k.arg, k.arg): k.value for k in keywords if k.arg})
     doubt = _doubt(wire.guard.site) if wire.guard else None
     return Step(Call(site, wire.method, written, shared), values, doubt)
 
@@ -74,23 +80,19 @@ class Draft:
     world: World
     code: Code
     nodes: dict[str, Node] = field(default_factory=dict)
-    edges: dict[Edge, None] = field(default_factory=dict)
     wiring: dict[Part, Place] = field(default_factory=dict)
     definitions: dict[Part, Place] = field(default_factory=dict)
     locked: dict[Part, str] = field(default_factory=dict)
     uncertain: set[Part] = field(default_factory=set)
     subgraphs: dict[str, Graph] = field(default_factory=dict)
-    unresolved: dict[Unresolved, None] = field(default_factory=dict)
+    unresolved: dict[tuple[Place, str], Unresolved] = field(default_factory=dict)
     upward: list[Jump] = field(default_factory=list)
     inputs: set[Value] = field(default_factory=set)
 
     def add(self, part: Part, step: Step, place: Place | None = None) -> None:
         """Note where a part is written and whether it is locked. One sure call makes it sure."""
-        known = part in self.wiring
-        if not known:
-            self.wiring[part] = place or step.call.site.place
-            if type(part) is Edge:
-                self.edges[part] = None
+        place = place or step.call.site.place
+        known = self.wiring.setdefault(part, place) is not place
         if step.doubt:
             self.report(step.call.site.place, step.doubt)
             if not known:
@@ -101,20 +103,27 @@ class Draft:
             self.locked.setdefault(part, reason)
 
     def report(self, place: Place, reason: str, node: str | None = None) -> None:
-        self.unresolved[Unresolved(place, reason, node)] = None
+        self.unresolved.setdefault((place, reason), Unresolved(place, reason, node))
 
-    def unknown(self, step: Step, parameter: str, what: str, node: str | None = None) -> None:
+    def unknown(self, step: Step, parameter: str, what: str, node: str | None = None) -> str:
+        """Report an argument that cannot be worked out, and give the reason."""
         written = step.call.arguments.get(parameter)
         subject = f"{what}, `{excerpt(written)}`," if written else what
-        self.report(step.call.site.place, f"{subject} is known only when the module runs.", node)
+        reason = f"{subject} is known only when the module runs."
+        self.report(step.call.site.place, reason, node)
+        return reason
 
-    def names(self, value: Value | None) -> list[Const] | None:
-        """The strings that a value might be; None if it might be anything else."""
-        if type(value) is Const:
-            return [value] if isinstance(value.value, str) else None
-        choices = options(value) if value else []
+    def names(
+        self, step: Step, value: Value, parameter: str, what: str, node: str | None = None
+    ) -> tuple[list[Const], Step]:
+        """The names that an argument might be, and the step, in doubt unless there is just one."""
+        if type(value) is Const and isinstance(value.value, str):
+            return [value], step
+        choices = options(value)
         found = [c for c in choices if type(c) is Const and isinstance(c.value, str)]
-        return found if found and len(found) == len(choices) else None
+        if len(found) < len(choices) or len({name.value for name in found}) > 1:
+            step = Step(step.call, step.values, self.unknown(step, parameter, what, node))
+        return found, step
 
     def mention(
         self,

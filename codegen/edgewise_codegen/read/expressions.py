@@ -2,16 +2,17 @@
 
 import ast
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
-from edgewise_codegen.model import FunctionNode
+from edgewise_codegen.model import FunctionNode, Site
 from edgewise_codegen.read import containers
 from edgewise_codegen.read.calls import call_method, call_value, get_attribute, pending
-from edgewise_codegen.read.containers import constant, iterate, plain
+from edgewise_codegen.read.classes import set_attribute
+from edgewise_codegen.read.containers import iterate
 from edgewise_codegen.read.frames import Frame, Names
-from edgewise_codegen.read.operators import binary, compare
+from edgewise_codegen.read.operators import binary, compare, formatted, sliced
 from edgewise_codegen.read.values import (
+    INPUT,
     NONE,
     UNKNOWN,
     Arguments,
@@ -20,7 +21,6 @@ from edgewise_codegen.read.values import (
     External,
     Function,
     Guard,
-    Instance,
     Items,
     Lazy,
     Made,
@@ -29,6 +29,7 @@ from edgewise_codegen.read.values import (
     force,
     one_of,
     options,
+    text_of,
     truth,
 )
 
@@ -73,12 +74,13 @@ def assign(frame: Frame, target: ast.expr, value: Value) -> None:
             for part, inner in zip(parts, values, strict=True):
                 assign(frame, part.value if isinstance(part, ast.Starred) else part, inner)
         case ast.Attribute(owner, name):
-            for option in options(evaluate(frame, owner)):
-                if type(option) is Instance:
-                    old = option.attributes.get(name) if world.doubt(option.guards) else None
-                    option.attributes[name] = one_of((old, value)) if old else value
+            if (holder_value := evaluate(frame, owner)) is INPUT:
+                world.set_on_input.append(Const(name, None, frame.site(target)))
+            set_attribute(world, holder_value, name, value)
         case ast.Subscript(owner, key):
             choices = options(evaluate(frame, owner))
+            if INPUT in choices and type(written := evaluate(frame, key)) is Const:
+                world.set_on_input.append(written)
             for option in choices:
                 if type(option) is Table:
                     containers.store(world, option, evaluate(frame, key), value, len(choices) == 1)
@@ -107,9 +109,16 @@ def make_function(frame: Frame, node: FunctionNode, run: Callable[[Frame], Value
 
 
 def _used(frame: Frame, node: ast.expr, value: Value) -> Value:
-    if type(value) is Const:
-        return Const(value.value, value.literal, frame.site(node), value.member)
-    return value
+    """The value, noting `node` as the place that gives it if it is a constant."""
+    if type(value) is Lazy and value.work:
+        site = frame.site(node)
+        return Lazy(lambda: _used_at(site, force(value)))
+    value = force(value)
+    return _used_at(frame.site(node), value) if type(value) is Const else value
+
+
+def _used_at(site: Site, value: Value) -> Value:
+    return Const(value.value, value.literal, site, value.member) if type(value) is Const else value
 
 
 def _constant(frame: Frame, node: ast.Constant) -> Value:
@@ -119,19 +128,7 @@ def _constant(frame: Frame, node: ast.Constant) -> Value:
 
 def _name(frame: Frame, node: ast.Name) -> Value:
     value = frame.lookup(node.id)
-    if pending(value):
-        site = frame.site(node)
-
-        def imported() -> Value:
-            found = force(value)
-            return (
-                Const(found.value, found.literal, site, found.member)
-                if type(found) is Const
-                else found
-            )
-
-        return Lazy(imported)
-    return _used(frame, node, force(value))
+    return _used(frame, node, value) if type(value) in (Const, Lazy) else value
 
 
 def _attribute(frame: Frame, node: ast.Attribute) -> Value:
@@ -238,7 +235,7 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
     site = frame.site(node)
     if isinstance(node.slice, ast.Slice):
         parts = (node.slice.lower, node.slice.upper, node.slice.step)
-        return _slice(frame, force(owner), [evaluate(frame, p) if p else NONE for p in parts])
+        return sliced(frame.world, force(owner), [evaluate(frame, p) if p else NONE for p in parts])
     key = evaluate(frame, node.slice)
 
     def pick(option: Value) -> Value:
@@ -252,38 +249,18 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
     return one_of(map(pick, options(owner)))
 
 
-def _slice(frame: Frame, owner: Value, parts: list[Value]) -> Value:
-    bounds = plain(parts)
-    valid = bounds and all(isinstance(bound, int | None) for bound in bounds) and bounds[2] != 0
-    match owner:
-        case Items(items, exact=exact) if frame.world.spend(len(items) // 8):
-            if bounds and valid and exact:
-                return Items(items[slice(*bounds)], frame.world.guards)
-            return Items(items.copy(), frame.world.guards, exact=False)
-        case Const(str(text)) if bounds and valid:
-            return Const(text[slice(*bounds)])
-    return UNKNOWN
-
-
 def _formatted(frame: Frame, node: ast.JoinedStr) -> Value:
-    texts = [""]
+    parts: list[tuple[Value, str | None]] = []
     for part in node.values:
-        spec = ""
+        spec: str | None = ""
         if isinstance(part, ast.FormattedValue):
-            if part.format_spec:
-                spec = str((plain([evaluate(frame, part.format_spec)]) or ["?"])[0])
-            if len(spec) > 3 or part.conversion not in (-1, ord("s")):
-                return UNKNOWN
-            part = part.value
+            spec = text_of(evaluate(frame, part.format_spec)) if part.format_spec else ""
+            spec, part = spec if part.conversion in (-1, ord("s")) else None, part.value
         value = evaluate(frame, part)
-        known = None if frame.world.in_body and pending(value) else plain(options(value))
-        if known is None or len(known) * len(texts) > 50:
+        if value is UNKNOWN or (frame.world.in_body and pending(value)):
             return UNKNOWN
-        pieces = plain([constant(partial(format, piece, spec)) for piece in known])
-        if pieces is None:
-            return UNKNOWN
-        texts = [text + piece for text in texts for piece in pieces]
-    return one_of(Const(text, None, frame.site(node)) for text in texts)
+        parts.append((value, spec))
+    return formatted(parts, frame.site(node))
 
 
 def _conditional(frame: Frame, node: ast.IfExp) -> Value:

@@ -5,7 +5,7 @@ from functools import partial
 
 from edgewise_codegen.read import containers
 from edgewise_codegen.read.calls import enter, instantiate
-from edgewise_codegen.read.classes import attribute
+from edgewise_codegen.read.classes import attribute, lineage
 from edgewise_codegen.read.frames import Frame, World
 from edgewise_codegen.read.values import (
     UNKNOWN,
@@ -68,11 +68,24 @@ def _explore(
             made = world.within(guards, (), False, partial(instantiate, world, owner, call))
             instances[owner] = guards, made
             _forget_changeable(world, made)
+            world.within(guards, (), False, partial(_explore_inherited, world, made, call))
         guards, instance = instances[owner]
         if function.node in world.entered:
             return
         call.args.append(owner if function.binding == "classmethod" else instance)
     world.within(guards, (), False, partial(enter, world, function, call))
+
+
+def _explore_inherited(world: World, instance: Value, call: Arguments) -> Value:
+    """A base class may create the builder, and leave the wiring to this class's methods."""
+    for base in lineage(instance.of)[0][1:] if type(instance) is Instance else ():
+        for name in base.frame.names:
+            method = attribute(world, instance, name)
+            if type(method) is not Function or method.owner is not base or name == "__init__":
+                continue
+            if base.frame.outline.wires(method.node):
+                enter(world, method, call)
+    return instance
 
 
 def _forget_changeable(world: World, instance: Value) -> None:

@@ -4,12 +4,13 @@ import ast
 from collections.abc import Callable
 from pathlib import Path
 
-from edgewise_codegen.model import FunctionNode, Site, Source
+from edgewise_codegen.model import FunctionNode, ReadError, Site, Source
 from edgewise_codegen.read.outline import Outline
 from edgewise_codegen.read.sources import Files
 from edgewise_codegen.read.values import (
     Builder,
     Class,
+    Const,
     External,
     Function,
     Guard,
@@ -19,8 +20,13 @@ from edgewise_codegen.read.values import (
     one_of,
 )
 
-FUEL = 200_000
-"""Loop turns, calls and copied items in one reading. Past it, loops and calls are unknown."""
+FUEL = 60_000
+"""Loop turns, calls and copied items in one stage of a reading, with more for a long file.
+
+Past it, loops and calls give unknown results.
+"""
+MAX_COPIED = 10_000_000
+TOO_BRANCHED = "The file has too many branches and variables to read. Split it into modules."
 
 Names = dict[str, Value]
 
@@ -42,7 +48,12 @@ class World:
         self.in_body = False
         self.may_stop = False
         self.asks = False
-        self.fuel = FUEL
+        self.set_on_input: list[Const] = []
+        self.copied = 0
+        self.refuel()
+
+    def refuel(self) -> None:
+        self._fuel = FUEL + len(self.root.text) // 10
 
     def doubt(self, guards: Guards) -> Guard | None:
         """The branch, if any, that makes the present code uncertain for a value made earlier."""
@@ -52,8 +63,9 @@ class World:
         return None
 
     def spend(self, amount: int = 1) -> bool:
-        self.fuel -= amount
-        return self.fuel > 0
+        enough = amount <= self._fuel
+        self._fuel -= amount if enough else 0
+        return enough
 
     def within(
         self, guards: Guards, stack: tuple[Function, ...], in_body: bool, work: Callable[[], Value]
@@ -64,6 +76,16 @@ class World:
             return work()
         finally:
             self.guards, self.stack, self.in_body = before
+
+    def release(self) -> None:
+        """Break the cycles among frames and values, so that they need no garbage collection."""
+        for frame in filter(None, self.modules.values()):
+            frame.names.clear()
+        for builder in self.builders:
+            builder.wires.clear()
+        self.modules.clear()
+        self.builders.clear()
+        self.functions.clear()
 
     def later(self, work: Callable[[], Value]) -> Lazy:
         """Put work off, to be done as if from here."""
@@ -108,7 +130,8 @@ class Frame:
         self.continued: list[Names] = []
 
     def site(self, node: ast.expr | ast.stmt) -> Site:
-        return Site(self.source, node, self.statement, self.scope)
+        # This skips the Python-level constructor, which would be the hottest call of a reading.
+        return tuple.__new__(Site, (self.source, node, self.statement, self.scope))
 
     def inner(self) -> "Frame":
         return Frame(self.world, self.source, self)
@@ -122,6 +145,12 @@ class Frame:
     def lookup(self, name: str) -> Value:
         frame = self.holder(name)
         return frame.names[name] if frame else External(f"builtins.{name}")
+
+    def copy_of(self, names: Names) -> Names:
+        self.world.copied += len(names)
+        if self.world.copied > MAX_COPIED:
+            raise ReadError(self.source.path, TOO_BRANCHED, self.statement.lineno)
+        return names.copy()
 
     def merge(self, outcomes: list[Names]) -> None:
         """Go on with whatever each variable might be after any of several paths."""

@@ -3,7 +3,9 @@
 from dataclasses import replace
 from itertools import pairwise
 
+from edgewise_codegen.model import Dialect
 from edgewise_codegen.read import containers
+from edgewise_codegen.read.classes import set_attribute
 from edgewise_codegen.read.containers import constant, iterate, plain
 from edgewise_codegen.read.frames import Frame, World
 from edgewise_codegen.read.imports import engine_name
@@ -14,6 +16,7 @@ from edgewise_codegen.read.values import (
     Builder,
     Compiled,
     Const,
+    External,
     Function,
     Items,
     Made,
@@ -22,6 +25,7 @@ from edgewise_codegen.read.values import (
     Value,
     Wire,
     force,
+    text_of,
 )
 
 BUILDER_METHODS = {
@@ -40,27 +44,33 @@ _STOPS = ("sys.exit", "os._exit", "builtins.exit", "builtins.quit", "builtins.in
 GRAPH_CLASSES = ("StateGraph", "MessageGraph", "Graph")
 
 
+def new_builder(world: World, dotted: str, call: Arguments) -> Builder | None:
+    """The builder that calling this class makes, if it is one of the engines' graph classes."""
+    if engine_name(dotted.removesuffix("[]")) not in GRAPH_CLASSES:
+        return None
+    dialect: Dialect = "edgewise" if dotted.startswith("edgewise") else "langgraph"
+    builder = Builder(Wire("StateGraph", call), dialect, world.guards, world.loop, world.stack)
+    world.builders.append(builder)
+    return builder
+
+
 def call_builder(world: World, builder: Builder, method: str, call: Arguments) -> Value:
+    if method == "__init__":
+        builder.creation = Wire("StateGraph", call)
     if method not in BUILDER_METHODS:
         return builder if method == "validate" else UNKNOWN
     looped = world.loop is not None and world.loop is not builder.loop
     builder.wires.append(Wire(method, call, world.doubt(builder.guards), looped))
-    return Compiled(builder) if method == "compile" else builder
+    if method == "compile":
+        return Compiled(builder, call.keywords.get("name") or Const("LangGraph"))
+    return builder
 
 
 def call_external(frame: Frame, name: str, call: Arguments) -> Value:
     world = frame.world
-    last = engine_name(name.removesuffix("[]"))
-    if last in GRAPH_CLASSES:
-        builder = Builder(
-            Wire("StateGraph", call),
-            "edgewise" if name.startswith("edgewise") else "langgraph",
-            world.guards,
-            world.loop,
-            world.stack,
-        )
-        world.builders.append(builder)
+    if builder := new_builder(world, name, call):
         return builder
+    last = engine_name(name)
     if last == "interrupt" or name in _STOPS:
         world.may_stop = True
         world.asks |= last == "interrupt"
@@ -73,8 +83,15 @@ def call_external(frame: Frame, name: str, call: Arguments) -> Value:
         case "functools.partial", [first, *rest] if type(function := force(first)) is Function:
             keywords = {**(function.keywords or {}), **call.keywords}
             return replace(function, args=(*function.args, *rest), keywords=keywords)
+        case "functools.partial", [first, *_] if _is_tools_condition(force(first)):
+            return first
     keywords = {**call.keywords, "**": UNKNOWN} if call.open else call.keywords
-    return Made(name, call.args, keywords, call.site, world.loop is not None)
+    looped = bool(world.guards) and world.guards[-1].site.node is world.loop
+    return Made(name, call.args, keywords, call.site, looped)
+
+
+def _is_tools_condition(value: Value) -> bool:
+    return type(value) is External and engine_name(value.name) == "tools_condition"
 
 
 def _builtin(frame: Frame, name: str, call: Arguments) -> Value:
@@ -86,11 +103,14 @@ def _builtin(frame: Frame, name: str, call: Arguments) -> Value:
             return Items([], world.guards)
         case "super", _ if frame.function and frame.function.owner and frame.arguments:
             return Super(frame.function.owner, next(iter(frame.arguments.values())))
+        case "setattr", [owner, key, value] if attribute := text_of(key):
+            set_attribute(world, owner, attribute, value)
         case "str", [value] if type(known := force(value)) is Const:
             return known if isinstance(known.value, str) else constant(lambda: str(known.value))
         case "range", _ if not world.in_body and (bounds := plain(call.args)) is not None:
-            numbers = constant(lambda: list(range(*bounds)[: MAX_ITEMS + 1]))
-            return numbers if world.spend(len(iterate(world, numbers)[0])) else UNKNOWN
+            match constant(lambda: len(range(*bounds))):
+                case Const(int(count)) if count <= MAX_ITEMS and world.spend(count):
+                    return Items([Const(number) for number in range(*bounds)], world.guards)
         case "zip", _:
             columns = [iterate(world, value) for value in call.args]
             if all(exact for _, exact in columns):

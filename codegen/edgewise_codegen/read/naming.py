@@ -3,14 +3,19 @@
 import ast
 from collections import Counter
 from collections.abc import Hashable
+from itertools import chain, count
 from typing import NamedTuple
 
+from edgewise_codegen.model import Site, Source
 from edgewise_codegen.read.frames import Frame
 from edgewise_codegen.read.values import Builder, Compiled, Const, Items, Lazy, Table, Value
 
 
 class Names(NamedTuple):
+    """`site` is where the graph begins in its file."""
+
     id: str
+    site: Site
     compiled: tuple[str, ...] = ()
     factories: tuple[str, ...] = ()
 
@@ -20,14 +25,17 @@ class Naming:
 
     def __init__(self, module: Frame, callers: dict[str, set[str]]) -> None:
         by_call: dict[ast.AST, list[Builder]] = {}
+        starts: dict[Builder, Site] = {}
         for builder in module.world.builders:
-            site = builder.creation.arguments.site
-            if site.source is module.source:
+            if site := _start(builder, module.source):
+                starts[builder] = site
                 by_call.setdefault(site.node, []).append(builder)
         self._same: dict[Builder, Builder] = {}
         for builders in by_call.values():
             self._same.update(_group(builders))
-        self.builders = sorted(dict.fromkeys(self._same.values()), key=_position)
+        self.builders = sorted(
+            dict.fromkeys(self._same.values()), key=lambda builder: starts[builder].node.lineno
+        )
 
         compiled: dict[Builder, list[str]] = {builder: [] for builder in self.builders}
         for name, value in module.names.items():
@@ -40,7 +48,12 @@ class Naming:
         for names in factories.values():
             names += sorted({caller for name in names for caller in callers.get(name, ())})
         self._names = {
-            builder: Names(id_, tuple(compiled[builder]), tuple(dict.fromkeys(factories[builder])))
+            builder: Names(
+                id_,
+                starts[builder],
+                tuple(compiled[builder]),
+                tuple(dict.fromkeys(factories[builder])),
+            )
             for builder, id_ in zip(self.builders, _ids(self.builders), strict=True)
         }
 
@@ -48,12 +61,20 @@ class Naming:
         return self._same.get(builder, builder)
 
     def names(self, builder: Builder) -> Names:
-        return self._names.get(builder) or Names(_variable(builder))
+        """A subgraph from another file gets an id that no other graph of this reading has."""
+        if builder not in self._names:
+            site, plain = builder.creation.arguments.site, _variable(builder)
+            taken = {names.id for names in self._names.values()}
+            qualified = f"{site.source.path.stem}.{plain}"
+            candidates = chain((plain, qualified), (f"{qualified}#{n}" for n in count(2)))
+            self._names[builder] = Names(next(c for c in candidates if c not in taken), site)
+        return self._names[builder]
 
 
-def _position(builder: Builder) -> tuple[int, int]:
-    node = builder.creation.arguments.site.node
-    return node.lineno, node.col_offset
+def _start(builder: Builder, source: Source) -> Site | None:
+    """Where a file creates a builder or, for one that is made elsewhere, first adds to it."""
+    sites = (w.arguments.site for w in (builder.creation, *builder.wires) if w.method != "compile")
+    return next((site for site in sites if site.source is source), None)
 
 
 def _group(builders: list[Builder]) -> dict[Builder, Builder]:

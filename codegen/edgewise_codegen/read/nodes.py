@@ -22,14 +22,11 @@ def add_node(
     if action is None:
         action, own = given, callable_name(given)
         written = step.call.arguments.get("node")
-        use = step.call.site._replace(node=written) if written else None
+        use = step.call.site._replace(node=written) if written else step.call.site
         given = Const(own, None, use) if own else UNKNOWN
-    names = draft.names(given)
-    if names is None:
-        draft.unknown(step, "node", "This node's name")
+    names, step = draft.names(step, given, "node", "This node's name")
+    if not names:
         return None
-    if len(names) > 1:
-        step = Step(step.call, step.values, step.doubt or "Only a run can tell this node's name.")
     behaviour = node_behaviour(draft.world, action)
     for name in names:
         _add(draft, step, name, behaviour, subgraph)
@@ -42,7 +39,7 @@ def _add(draft: Draft, step: Step, given: Const, behaviour: Behaviour, subgraph:
     jumps = [jump for jump in behaviour.jumps if not jump.parent]
     draft.upward += [jump for jump in behaviour.jumps if jump.parent]
     inner = subgraph(behaviour.subgraph) if behaviour.subgraph else None
-    understood = behaviour.understood
+    understood = behaviour.understood and "error_handler" not in step.values
     if inner:
         graph, upward = inner
         draft.subgraphs[name] = graph

@@ -1,8 +1,9 @@
-"""Operators and comparisons on partly known values."""
+"""Operators, comparisons, slices and f-strings on partly known values."""
 
 import ast
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from edgewise_codegen.model import Site
@@ -23,6 +24,8 @@ from edgewise_codegen.read.values import (
     Table,
     Value,
     force,
+    one_of,
+    options,
 )
 
 _Operation = Callable[[Any, Any], object]
@@ -82,3 +85,33 @@ def compare(world: World, op: ast.cmpop, left: Value, right: Value) -> Value:
         case ast.Is() | ast.IsNot(), _, Const(None) if isinstance(left, _OBJECTS):
             return Const(isinstance(op, ast.IsNot))
     return UNKNOWN
+
+
+def sliced(world: World, owner: Value, parts: list[Value]) -> Value:
+    bounds = plain(parts)
+    valid = bounds and all(isinstance(bound, int | None) for bound in bounds) and bounds[2] != 0
+    match owner:
+        case Items(items, exact=exact) if world.spend(len(items) // 8):
+            if bounds and valid and exact:
+                return Items(items[slice(*bounds)], world.guards)
+            return Items(items.copy(), world.guards, exact=False)
+        case Const(str(text)) if bounds and valid:
+            return Const(text[slice(*bounds)])
+    return UNKNOWN
+
+
+def formatted(parts: list[tuple[Value, str | None]], site: Site) -> Value:
+    """Each text that an f-string might give, from its values and their format specifications."""
+    texts, complete = [""], True
+    for value, spec in parts:
+        if spec is None or len(spec) > 3:
+            return UNKNOWN
+        choices = options(value)
+        known = [one for choice in choices for one in plain([choice]) or ()]
+        pieces = plain([constant(partial(format, one, spec)) for one in known])
+        if not pieces or len(pieces) * len(texts) > 50:
+            return UNKNOWN
+        complete &= len(known) == len(choices)
+        texts = [text + piece for text in texts for piece in pieces]
+    found: list[Value] = [Const(text, None, site) for text in texts]
+    return one_of(found if complete else [*found, UNKNOWN])

@@ -33,7 +33,9 @@ class Outline:
 
     def wires(self, node: ast.stmt | ast.expr) -> bool:
         """Whether the code itself seems to create, wire or compile a graph."""
-        return self._wiring.search(self.text(node)) is not None
+        text = self.text(node)
+        hinted = "Graph" in text or ".add_" in text or ".set_" in text or ".compile" in text
+        return bool(hinted or self._aliases) and self._wiring.search(text) is not None
 
     def called(self, node: ast.stmt) -> set[str]:
         return set(_CALLED.findall(self.text(node)))
@@ -61,9 +63,12 @@ class Outline:
         return self._source.text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
     @cached_property
+    def _aliases(self) -> str:
+        return "".join(f"|{alias}" for alias in _ALIAS.findall(self._source.text))
+
+    @cached_property
     def _wiring(self) -> re.Pattern[str]:
-        aliases = "".join(f"|{alias}" for alias in _ALIAS.findall(self._source.text))
-        return re.compile(_WIRING.format(aliases=aliases))
+        return re.compile(_WIRING.format(aliases=self._aliases))
 
 
 def _definitions(block: list[ast.stmt]) -> Iterator[Definition]:

@@ -36,6 +36,8 @@ class Reader:
                 raise ReadError(
                     path, TOO_DEEP, frame.statement.lineno if frame else None
                 ) from error
+            finally:
+                world.release()
 
 
 @contextmanager
@@ -53,7 +55,9 @@ def collection_paused() -> Iterator[None]:
 def _graphs(world: World) -> tuple[Graph, ...]:
     module = module_frame(world, world.root.path)
     assert module is not None
+    world.refuel()
     naming = Naming(module, explore_factories(world, module))
+    world.refuel()
     repeats = Counter[object](
         wire.arguments.site.node for builder in naming.builders for wire in builder.wires
     )
@@ -78,8 +82,9 @@ def find_graph(module: Module, name: str | None = None) -> Graph:
         known.update(dict.fromkeys((*graph.factories, graph.id.rpartition(".")[2]), graph))
     known.update({graph.id: graph for graph in module.graphs})
     known.update({alias: graph for graph in module.graphs for alias in graph.compiled})
-    if name in known:
-        return known[name]
+    # As another file's subgraph, a graph goes by its file's name too.
+    if found := known.get(name) or known.get(name.removeprefix(f"{module.path.stem}.")):
+        return found
     ids = ", ".join(graph.id for graph in module.graphs)
     hint = did_you_mean(name, known) or f" It has: {ids}."
     raise ReadError(module.path, f'There is no graph named "{name}".{hint}')

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from edgewise.project import project_root
 from edgewise_codegen.model import ReadError, Source
+from edgewise_codegen.read.reparse import reparse
 
 MAX_BYTES = 5_000_000
 TOO_BIG = f"The file is over the limit of {MAX_BYTES // 1_000_000} MB. Split it into modules."
@@ -52,15 +53,15 @@ def may_hold_graph(path: Path) -> bool:
             start = file.read(MAX_BYTES)
     except OSError:
         return True
-    return b"StateGraph" in start or (b"langgraph" in start and b"Graph(" in start)
+    return any(word in start for word in (b"StateGraph", b"MessageGraph", b".add_node("))
 
 
-def parse(path: Path, text: str) -> Source:
+def parse(path: Path, text: str, old: Source | None = None) -> Source:
     if len(text) > MAX_BYTES:
         raise ReadError(path, TOO_BIG)
     try:
         with warnings.catch_warnings(action="ignore"):
-            return Source(path, text, ast.parse(text))
+            return Source(path, text, (old and reparse(old, text)) or ast.parse(text))
     except SyntaxError as error:
         line = error.lineno or text.count("\n", 0, max(text.find("\0"), 0)) + 1
         raise ReadError(path, f"Syntax error: {error.msg}.", line, error.offset or 1) from error
@@ -83,7 +84,7 @@ class Files:
         text = self._texts[path] if path in self._texts else read_text(path)
         source = self._parsed.get(path)
         if source is None or source.text != text:
-            source = self._parsed[path] = parse(path, text)
+            source = self._parsed[path] = parse(path, text, source)
         self.opened[path] = source
         return source
 

@@ -22,6 +22,7 @@ from edgewise_codegen.read.values import (
     Guard,
     Items,
     Made,
+    Method,
     Table,
     Value,
     force,
@@ -68,7 +69,7 @@ def _branches(frame: Frame, statement: ast.stmt, blocks: Sequence[Block]) -> Flo
     flows: list[Flow] = []
     left = False
     for block in blocks:
-        frame.names = start.copy()
+        frame.names = frame.copy_of(start)
         world.guards = (*guards, Guard(site))
         flows.append(flow := run_block(frame, block))
         left |= flow not in (None, Exit.RAISE) or len(world.guards) > len(guards) + 1
@@ -123,7 +124,7 @@ def _try(frame: Frame, statement: ast.Try) -> Flow:
         if not all(isinstance(part, ast.Import | ast.ImportFrom) for part in statement.body)
         and not (handler.type and _names_import_error(handler.type))
     ]
-    before = frame.names.copy()
+    before = frame.copy_of(frame.names)
     flow = run_block(frame, statement.body) or run_block(frame, statement.orelse)
     if handlers:
         succeeded, guards = frame.names, world.guards
@@ -164,7 +165,7 @@ def _loop(frame: Frame, statement: ast.For | ast.AsyncFor | ast.While) -> Flow:
     guards, returns, site = world.guards, len(frame.returns), frame.site(statement)
     flow: Flow = None
     for value in values:
-        frame.continued = [] if exact else [frame.names.copy()]
+        frame.continued = [] if exact else [frame.copy_of(frame.names)]
         certain = exact and not frame.broken and len(frame.returns) == returns
         world.guards = guards if certain else (*guards, Guard(site))
         if not isinstance(statement, ast.While):
@@ -188,12 +189,12 @@ def _loop(frame: Frame, statement: ast.For | ast.AsyncFor | ast.While) -> Flow:
 
 
 def _break(frame: Frame, statement: ast.Break) -> Flow:
-    frame.broken.append(frame.names.copy())
+    frame.broken.append(frame.copy_of(frame.names))
     return Exit.BREAK
 
 
 def _continue(frame: Frame, statement: ast.Continue) -> Flow:
-    frame.continued.append(frame.names.copy())
+    frame.continued.append(frame.copy_of(frame.names))
     return Exit.CONTINUE
 
 
@@ -281,6 +282,8 @@ def _define_function(frame: Frame, statement: ast.FunctionDef | ast.AsyncFunctio
                 value = UNKNOWN
             case Made("functools.wraps", [wrapped]) if type(inner := force(wrapped)) is Function:
                 function.wraps = inner.wraps or inner
+            case Method():
+                call_value(frame, decorator, Arguments([function], {}, frame.site(expression)))
             case Function() if decorator.closure.outline.wires(decorator.node):
                 call_value(frame, decorator, Arguments([function], {}, frame.site(expression)))
             case _:

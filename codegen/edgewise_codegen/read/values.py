@@ -96,7 +96,10 @@ class External(Value):
 
 @dataclass(slots=True, eq=False)
 class Made(Value):
-    """The result of calling something external; a subscript's `maker` ends in `[]`."""
+    """The result of calling something external; a subscript's `maker` ends in `[]`.
+
+    `looped` means that it is made on every turn of a loop of unknown length.
+    """
 
     maker: str
     args: list[Value]
@@ -114,7 +117,10 @@ class Namespace(Value):
 
 @dataclass(slots=True, eq=False)
 class Function(Value):
-    """`args` and `keywords` are bound already. `run` works out its body in a prepared frame."""
+    """`args` and `keywords` are bound already. `run` works out its body in a prepared frame.
+
+    `renamed` is what was assigned to its `__name__`.
+    """
 
     node: FunctionNode
     site: Site
@@ -127,6 +133,7 @@ class Function(Value):
     keywords: Mapping[str, Value] | None = None
     decorated: bool = False
     wraps: "Function | None" = None
+    renamed: Value | None = None
 
     @property
     def name(self) -> str:
@@ -143,12 +150,16 @@ class Class(Value):
 
 @dataclass(slots=True, eq=False)
 class Instance(Value):
-    """With `defaults`, a field that was not set has the value that the class gives it."""
+    """With `defaults`, a field that was not set has the value that the class gives it.
+
+    `builder` is set where the class derives from `StateGraph`.
+    """
 
     of: Class
     guards: Guards
     defaults: bool
     attributes: dict[str, Value] = field(default_factory=dict)
+    builder: "Builder | None" = None
 
 
 @dataclass(slots=True, eq=False)
@@ -191,6 +202,15 @@ class Builder(Value):
 @dataclass(slots=True, eq=False)
 class Compiled(Value):
     builder: Builder
+    name: Value
+
+
+@dataclass(slots=True, eq=False)
+class Method(Value):
+    """A builder's method, taken without being called."""
+
+    builder: Builder
+    name: str
 
 
 def force(value: Value) -> Value:
