@@ -33,7 +33,7 @@ def free_port():
 
 @contextmanager
 def running(command, is_ready, log, seconds=60):
-    """Run a server, with its output in the file `log`, from when `is_ready()` to the block's end."""
+    """Start a server, wait until `is_ready()`, and end it after the block. `log` is a path."""
     with log.open("wb") as output:
         process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output)
     try:

@@ -170,7 +170,7 @@ def _settle(whole: Any, error: ValidationError) -> Any:
     """Undo what chunking itself caused: a null that no chunk filled, or an item found twice."""
     if not _outside_lists(error):
         return whole
-    if error.validator == "uniqueItems":
+    if error.validator == "uniqueItems" and isinstance(error.instance, list):
         settled = list({json.dumps(v, sort_keys=True): v for v in error.instance}.values())
     elif error.instance is None:
         settled = _empty(error.schema)

@@ -1,11 +1,12 @@
 """Turn the YAML of a `node.yaml` into plain values, and remember the line of each."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.reader import ReaderError
 
@@ -115,8 +116,11 @@ def _syntax_fault(error: YAMLError, text: str) -> Fault:
     line = error.problem_mark.line + 1
     written = "".join(text.split("\n")[line - 1 : line])
     message = f"This is not valid YAML: {' '.join(filter(None, [error.context, error.problem]))}."
+    near = "".join(text.split("\n")[max(line - 2, 0) : line])
     if "\t" in written:
         message += " Use spaces in place of tabs."
+    elif re.search(r":[\xa0\u3000]|：", near):
+        message += " A name is followed by a plain colon and space, not by look-alikes."
     elif "{{" in written or "*" in written or written.count(": ") > 1:
         message += f" {_QUOTE_HINT}"
     return Fault(line, message)

@@ -34,9 +34,9 @@ class ModelTable(BaseModel):
 
     name: str = ""
     base_url: str = ""
-    timeout: float = Field(120, gt=0, le=86_400)
-    retries: int = Field(2, ge=0, le=10)
-    concurrency: int = Field(8, ge=1, le=64)
+    timeout: float = Field(default=120, gt=0, le=86_400)
+    retries: int = Field(default=2, ge=0, le=10)
+    concurrency: int = Field(default=8, ge=1, le=64)
 
 
 @dataclass(frozen=True, slots=True)

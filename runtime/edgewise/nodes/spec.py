@@ -71,7 +71,7 @@ class Match(_Section):
 
     keywords: tuple[Word, ...] = ()
     url_patterns: tuple[Word, ...] = ()
-    priority: int = Field(50, ge=0, le=100)
+    priority: int = Field(default=50, ge=0, le=100)
 
 
 class Chunking(_Section):
@@ -79,8 +79,8 @@ class Chunking(_Section):
 
     enabled: bool = True
     strategy: Strategy = "by_paragraph"
-    max_chars: int = Field(6000, ge=1, le=100_000_000)
-    overlap_chars: int | None = Field(None, ge=0)
+    max_chars: int = Field(default=6000, ge=1, le=100_000_000)
+    overlap_chars: int | None = Field(default=None, ge=0)
 
     @property
     def overlap(self) -> int:

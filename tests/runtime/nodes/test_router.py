@@ -7,7 +7,8 @@ from edgewise.nodes import PromptError, match_router
 def route(write_node, tmp_path):
     rules = {
         "bill": "{keywords: [invoice*, amount due, счёт, 请求书, 청구서], priority: 60}",
-        "job": '{keywords: [jd, c++, 招聘], url_patterns: ["*/jobs/*", "work.example/*"], priority: 90}',
+        "job": "{keywords: [jd, c++, 招聘], priority: 90, "
+        'url_patterns: ["*/jobs/*", "work.example/*"]}',
     }
     for name, match in rules.items():
         write_node(f"description: About a {name}\nprompt: hi\nmatch: {match}", name)

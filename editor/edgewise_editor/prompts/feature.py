@@ -1,0 +1,81 @@
+"""Plugs prompt nodes into a window. What is slow to import waits until it is first used."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
+
+from edgewise.errors import GraphError
+from edgewise.nodes.location import NODE_FILE, find_node
+from edgewise_codegen.checks.prompts import prompt_folder
+from edgewise_editor.panels.stage import FileEditor
+from edgewise_editor.panels.widgets import EmptyHint, button, row
+from edgewise_editor.prompts.drops import project_entries
+from edgewise_editor.workspace.actions import Action
+from edgewise_editor.workspace.window import Window
+
+MODEL_PAGE = "Model"
+
+
+class Prompts(QObject):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._bench = window.bench
+        window.add_editor(lambda path: path.name == NODE_FILE, _node_form)
+        window.add_settings_page(MODEL_PAGE, self._model_page)
+        window.node_palette.add_source(project_entries)
+        window.commands.add(
+            Action(
+                id="prompt.edit",
+                title="Edit the prompt",
+                run=self._edit,
+                menu="Graph",
+                enabled=lambda: self._selected_file() is not None,
+                context=lambda _: self._selected_file() is not None,
+            )
+        )
+        window.commands.add(
+            Action(
+                id="prompt.model",
+                title="Model settings…",
+                run=lambda: window.show_settings(MODEL_PAGE),
+                menu="Run",
+            )
+        )
+        self._section = QWidget()
+        row(button("Edit the prompt", self._edit), on=self._section).addStretch()
+        window.inspector.add_section(self._section)
+        self._bench.selection_changed.connect(self._follow_selection)
+        self._follow_selection()
+
+    def _selected_file(self) -> Path | None:
+        graph = self._bench.shown
+        match self._bench.selection:
+            case [str(name)] if graph and graph.code and name in graph.code.nodes:
+                node = graph.code.nodes[name]
+                folder = prompt_folder(node)
+                return find_node(node.call.site.source.path, folder) if folder else None
+        return None
+
+    def _follow_selection(self) -> None:
+        self._section.setVisible(self._selected_file() is not None)
+
+    def _edit(self) -> None:
+        if path := self._selected_file():
+            self._bench.open(path)
+
+    def _model_page(self) -> QWidget:
+        if self._bench.root is None:
+            return EmptyHint("Each project has its own model. Open a project to set it.")
+        from edgewise_editor.prompts.model_page import ModelPage
+
+        try:
+            return ModelPage(self._bench.root)
+        except GraphError as error:
+            return EmptyHint(str(error))
+
+
+def _node_form(path: Path) -> FileEditor:
+    from edgewise_editor.prompts.node_form import NodeForm
+
+    return NodeForm(path)

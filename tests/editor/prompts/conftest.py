@@ -1,0 +1,3 @@
+from tests.model_server import model
+
+__all__ = ["model"]

@@ -1,0 +1,84 @@
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtCore import Qt
+
+from edgewise_editor.examples import copy_example, find_example
+from edgewise_editor.prompts.model_page import ModelPage
+from tests.model_server import Reply
+
+
+@pytest.fixture
+def window(open_window, tmp_path):
+    return open_window(copy_example(find_example("extraction"), tmp_path / "project"))
+
+
+def open_form(window):
+    window.bench.select(["extract_job"])
+    window.commands.trigger("prompt.edit")
+    form = window.stage.page
+    return form, {field.title: widget for field, widget in form.inputs.items()}
+
+
+def test_the_form_saves_one_change_and_keeps_comments_and_line_ends(window, qtbot):
+    path = window.bench.root / "nodes/extract_job/node.yaml"
+    saved = b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n")
+    path.write_bytes(saved)
+    _, inputs = open_form(window)
+
+    qtbot.keyClicks(inputs["Keywords"], "role, ")
+    assert window.bench.save_all()
+    assert path.read_bytes() == saved.replace(b"[hiring", b"[role, hiring")
+
+    window.bench.undo()
+    assert inputs["Keywords"].text().startswith("hiring")
+
+
+def test_a_fault_is_shown_with_its_line_while_typing(window, qtbot):
+    form, inputs = open_form(window)
+    qtbot.keyClicks(inputs["Priority"], "9")
+    assert form.faults.text().startswith('Line 10: "match.priority"')
+    qtbot.keyClick(inputs["Priority"], Qt.Key.Key_Backspace)
+    assert form.faults.isHidden()
+
+
+def test_previews_follow_the_sample_and_call_no_model(window, qtbot, model):
+    previews = open_form(window)[0].previews
+    previews.sample.setPlainText("<b>Hiring</b> {{ x }}, invoice attached.\n\n" + "word " * 1500)
+    expected = {
+        "Prompt": "<b>Hiring</b> {{ x }}",
+        "Chunks": "Chunk 2 of",
+        "Match": 'extract_job wins\nkeyword "hiring" at priority 80\nextract_invoice matches',
+    }
+    for title, words in expected.items():
+        view = previews.views[title]
+        previews.tabs.setCurrentWidget(view)
+        qtbot.waitUntil(lambda view=view, words=words: words in view.toPlainText())
+    assert model.requests == []
+
+
+@pytest.mark.parametrize(("reply", "words"), [("OK", "It works"), (Reply(status=401), "refused")])
+def test_the_connection_test_uses_what_is_typed_and_saves_nothing(
+    window, qtbot, model, monkeypatch, reply, words
+):
+    for name in model.environment:
+        monkeypatch.delenv(name)
+    model.say(reply)
+    window.commands.trigger("prompt.model")
+    page = window.findChild(ModelPage)
+    for field, text in ((page.name, "m"), (page.url, model.url), (page.key, "sk-typed-here")):
+        qtbot.keyClicks(field, text)
+    assert model.requests == []
+
+    qtbot.mouseClick(page.test, Qt.MouseButton.LeftButton)
+    qtbot.waitUntil(lambda: words in page.outcome.text(), timeout=60_000)
+    assert model.requests[0].headers["authorization"] == "Bearer sk-typed-here"
+    assert not (window.bench.root / ".env").exists()
+    page.window().reject()
+
+
+def test_launch_imports_none_of_the_slow_libraries():
+    slow = "{'openai', 'jinja2', 'jsonschema', 'ruamel.yaml', 'tomlkit'}"
+    code = f"import sys, edgewise_editor.prompts.feature; print({slow} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
