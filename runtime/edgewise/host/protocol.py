@@ -19,11 +19,33 @@ class Breakpoint:
 
 
 @dataclass(frozen=True, slots=True)
+class Recorded:
+    """What a task of a stored run returned, with its exact types and its `goto`."""
+
+    run: str
+    task: str
+
+
+@dataclass(frozen=True, slots=True)
 class Controls:
-    """How a run is watched. `pins` gives the update that stands in for a node, by node id."""
+    """How a run is watched. Breakpoints act at once, pins from the next request on.
+
+    `pins` gives, by node id, the update or the `Recorded` output that stands in for a node.
+    """
 
     breakpoints: tuple[Breakpoint, ...] = ()
     pins: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Load:
+    """The first message. `folders` go on the import path; `python` is set if the user named one."""
+
+    module: str
+    name: str | None
+    root: str
+    folders: tuple[str, ...] = ()
+    python: str | None = None
 
 
 # Requests. Each is answered by one `Finished`, and the child then takes the next.
@@ -38,6 +60,7 @@ class Start:
     context: dict[str, Any] | None = None
     recursion_limit: int | None = None
     hold: bool = False
+    configurable: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,21 +75,26 @@ class Resume:
 
 @dataclass(frozen=True, slots=True)
 class Fork:
-    """A new run that goes on from the end of a step of `run`."""
+    """A new run that goes on from the end of a step of `run`, in the graph at `path`."""
 
     run: str
     step: int
     edits: dict[str, Any] = field(default_factory=dict)
     hold: bool = False
+    path: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class RunNode:
-    """Call a node on the input that it had in `run`, at `step` or last. Nothing is stored."""
+    """Call a node on the input that it had in `run`: as `task`, at `step`, or else last.
+
+    Nothing is stored.
+    """
 
     run: str
     node: str
     step: int | None = None
+    task: str | None = None
 
 
 # Orders, which act on the request under way.
@@ -151,6 +179,7 @@ class Question:
     id: str
     node: str
     value: Any
+    schema: Any = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -177,9 +206,9 @@ class Finished:
 
 
 Event = Loaded | Started | Advanced | Printed | Held | Finished
-Message = Request | Order | Event
+Message = Load | Request | Order | Event
 
-_PARTS = (Breakpoint, Edge, Question, Failure)
+_PARTS = (Breakpoint, Recorded, Edge, Question, Failure)
 _TYPES = {kind.__name__: kind for kind in (*Message.__args__, *_PARTS)}
 
 
@@ -199,6 +228,8 @@ def _pack(value: Any) -> list[Any]:
         return [type(value).__name__, [_pack(getattr(value, f.name)) for f in fields(value)]]
     if isinstance(value, tuple):
         return ["tuple", [_pack(item) for item in value]]
+    if isinstance(value, dict) and any(isinstance(item, Recorded) for item in value.values()):
+        return ["dict", {key: _pack(item) for key, item in value.items()}]
     return ["", value]
 
 
@@ -208,6 +239,8 @@ def _unpack(packed: list[Any]) -> Any:
             return value
         case ["Topology", data]:
             return Topology.from_json(data)
+        case ["dict", items]:
+            return {key: _unpack(item) for key, item in items.items()}
         case ["tuple", items]:
             return tuple(map(_unpack, items))
     name, items = packed

@@ -1,0 +1,60 @@
+"""`edgewise coverage`: which of a graph's edges the stored runs have crossed."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from edgewise.project import Target, project_root
+from edgewise.trace.coverage import Coverage, edge_text, measure, stored_coverage
+from edgewise.trace.store import RunStore, store_path
+from edgewise_codegen.read import fill_in, find_graph, read_module
+from edgewise_editor.cli.following import Format, plain_text, print_json
+from edgewise_editor.runs.environment import resolve_target
+from edgewise_editor.runs.history import names_of
+
+app = typer.Typer()
+
+
+@app.command()
+def coverage(
+    file: Annotated[str, typer.Argument(metavar="FILE[:NAME]", help="A module, and its graph.")],
+    format: Format = "text",
+    fail_under: Annotated[
+        float, typer.Option(min=0, max=100, metavar="PERCENT", help="Exit with 1 below this.")
+    ] = 0,
+) -> None:
+    """Count the crossings of each edge over all stored runs, without running the module."""
+    found = _measured(resolve_target(Target.parse(file)))
+    total = len(found.counts)
+    crossed = total - len(found.missed)
+    if format == "json":
+        edges = [asdict(edge) | {"count": count} for edge, count in found.counts.items()]
+        sums = {"runs": found.runs, "crossed": crossed, "total": total, "percent": found.percent}
+        print_json(sums | {"edges": edges, "missed": list(map(asdict, found.missed))})
+    else:
+        for edge, count in found.counts.items():
+            print(plain_text(f"{count or 'never':>7}  {edge_text(edge)}"))
+        runs = f"{found.runs} run{'s' * (found.runs != 1)}"
+        print(f"{crossed} of {total} edges ({int(found.percent)}%) crossed in {runs}.")
+    raise typer.Exit(1 if found.percent < fail_under else 0)
+
+
+def _measured(target: Target) -> Coverage:
+    module, root = read_module(target.path), project_root(target.path)
+    if not store_path(root).exists():
+        return measure(find_graph(module, target.name).topology, ())
+    with RunStore.in_project(root) as store:
+        runs = store.runs(module=str(target.path))
+        named = [run for run in runs if target.name in (None, run.graph)]
+        if named and not module.graphs:
+            # A library built the graph, so only a run can tell its shape.
+            return stored_coverage(
+                store, target.path, store.topology(named[0].id), {named[0].graph}
+            )
+        graph = find_graph(module, target.name)
+        names = names_of(graph) if len(module.graphs) > 1 else None
+        own = [run for run in runs if not names or run.graph in names]
+        if own and graph.unresolved:
+            graph = fill_in(graph, store.topology(own[0].id))
+        return stored_coverage(store, target.path, graph.topology, names)

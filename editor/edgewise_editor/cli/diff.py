@@ -1,0 +1,48 @@
+"""`edgewise diff`: where two runs part, and how their states differ."""
+
+from typing import Annotated
+
+import typer
+
+from edgewise.trace.coverage import edge_text
+from edgewise.trace.diff import ABSENT, Change, Comparison, compare, shown
+from edgewise_editor.cli.following import Format, crossing_json, plain_text, print_json
+from edgewise_editor.runs.history import store_here
+
+app = typer.Typer()
+
+
+@app.command()
+def diff(
+    a: Annotated[str, typer.Argument(metavar="RUN", help="A run's id or number, or last.")],
+    b: Annotated[str, typer.Argument(metavar="RUN", help="The run to compare it with.")],
+    format: Format = "text",
+) -> None:
+    """Compare two runs: the first edge where they part, and their final states."""
+    with store_here() as store:
+        ids = store.run(a).id, store.run(b).id
+        found = compare(store, *ids)
+    if format == "text":
+        print(plain_text("\n".join(_lines(ids, found))))
+        return
+    sides = [side and crossing_json(side) for side in found.parting or ()]
+    parting = dict(zip("ab", sides, strict=False)) or None
+    changes = list(map(_change, found.changes))
+    print_json(
+        {"a": ids[0], "b": ids[1], "shared": found.shared, "parting": parting, "changes": changes}
+    )
+
+
+def _change(change: Change) -> dict[str, object]:
+    fields = {"path": change.path, "a": change.a, "b": change.b}
+    return {name: value for name, value in fields.items() if value is not ABSENT}
+
+
+def _lines(ids: tuple[str, str], found: Comparison) -> list[str]:
+    edges = f"{found.shared} edge{'s' * (found.shared != 1)}"
+    lines = [f"The runs part after {edges}:" if found.parting else f"Both cross the same {edges}."]
+    for id, side in zip(ids, found.parting or (), strict=False):
+        taken = f"step {side.step}  {edge_text(side.edge)}" if side else "goes no further"
+        lines.append(f"  {id}  {taken}")
+    lines.append("Their states differ:" if found.changes else "Their states are the same.")
+    return lines + [f"  {c.path}: {shown(c.a)} -> {shown(c.b)}" for c in found.changes]

@@ -1,0 +1,60 @@
+"""`edgewise resume`: go on with a stored run in a new process."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from edgewise.errors import ResumeError
+from edgewise.host.protocol import Finished, Question, Resume
+from edgewise.host.recorded import open_questions
+from edgewise.project import project_root
+from edgewise_editor.cli.following import Python, Quiet, conclude, follow, json_option
+from edgewise_editor.runs.history import launch_in, store_here
+from edgewise_editor.runs.session import BlockingSession
+
+app = typer.Typer()
+
+
+@app.command()
+def resume(
+    run: Annotated[str, typer.Argument(help="A run's id or number, or last.")],
+    answer: Annotated[
+        str | None,
+        typer.Option(metavar="JSON|@FILE", help="The answer, or an object of answers by id."),
+    ] = None,
+    python: Python = None,
+    quiet: Quiet = False,
+) -> None:
+    """Go on after a pause, a failure or a crash."""
+    given = None if answer is None else json_option(answer, "--answer")
+    root = project_root(Path.cwd())
+    with store_here() as store:
+        log = store.log(run)
+        info, questions = log.info, open_questions(log)
+        if answer is None and questions and info.status == "paused":
+            state = {key: value.json() for key, value in log.state().items()}
+            conclude(Finished("paused", info.id, state, questions), root)
+        target, named = launch_in(root, log)
+    if answer is not None and not questions:
+        raise ResumeError(f"Run {info.id} is {info.status} and waits for no answer.")
+    answers = {} if answer is None else _by_id(given, questions)
+    follow(BlockingSession(target, python or named), Resume(info.id, answers), quiet)
+
+
+def _by_id(answer: Any, questions: tuple[Question, ...]) -> dict[str, Any]:
+    ids = {question.id for question in questions}
+    if isinstance(answer, dict) and any(_is_like_an_id(key) for key in answer):
+        return answer
+    if len(ids) > 1:
+        listed = ", ".join(f"{question.id} ({question.node})" for question in questions)
+        raise typer.BadParameter(
+            f'{len(ids)} questions are open, so answer by id, as in {{"ID": JSON}}: {listed}.',
+            param_hint="--answer",
+        )
+    return dict.fromkeys(ids, answer)
+
+
+def _is_like_an_id(key: str) -> bool:
+    """An answer to a question that is closed must be refused, not given to the next one."""
+    return len(key) == 32 and not key.strip("0123456789abcdef")

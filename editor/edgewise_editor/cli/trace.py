@@ -1,0 +1,103 @@
+"""`edgewise trace`: every edge that a stored run crossed."""
+
+import sys
+from dataclasses import asdict
+from functools import lru_cache
+from typing import Annotated, Any
+
+import typer
+
+from edgewise.host.recorded import open_questions
+from edgewise.trace.coverage import edge_text
+from edgewise.trace.diff import path_taken, shown
+from edgewise.trace.log import RunLog
+from edgewise.trace.records import Crossing, Task
+from edgewise.trace.values import Value
+from edgewise_editor.cli.following import Format, crossing_json, plain_text, print_json
+from edgewise_editor.runs.history import store_here
+
+# The state on every edge grows with the square of a run's length.
+MOST_STATE_BYTES = 10_000_000
+
+app = typer.Typer()
+
+
+@app.command()
+def trace(
+    run: Annotated[str, typer.Argument(help="A run's id or number, or last.")] = "last",
+    format: Format = "text",
+    state: Annotated[
+        bool | None,
+        typer.Option(help="Give the state on each edge in JSON. The default: unless over 10 MB."),
+    ] = None,
+) -> None:
+    """Print the edges that a run crossed."""
+    with store_here() as store:
+        log = store.log(run)
+        if format == "json":
+            print_json(_as_json(log, _states_fit(log) if state is None else state))
+        else:
+            print(plain_text("\n".join(_lines(log))))
+
+
+def _lines(log: RunLog) -> list[str]:
+    info = log.info
+    lines = [f"Run {info.id} of {info.module}:{info.graph} is {info.status}."]
+    for crossing in path_taken(log):
+        line = f"{crossing.step:>5}  {edge_text(crossing.edge)}"
+        if crossing.router:
+            untaken = f", not {', '.join(crossing.untaken)}" if crossing.untaken else ""
+            line += f"  by {crossing.router}{untaken}"
+        lines.append(line)
+    lines += [
+        f"Not taken after an edit: {edge_text(c.edge)}" for c in log.crossings if c.superseded
+    ]
+    lines += [f"{join.target} waits for {', '.join(join.awaited)}." for join in log.waiting()]
+    lines += [f"{asked.node} asks: {shown(asked.value)}" for asked in open_questions(log)]
+    return [*lines, info.error] if info.error else lines
+
+
+def _as_json(log: RunLog, with_state: bool) -> dict[str, Any]:
+    plain = lru_cache(maxsize=1024)(Value.json)
+
+    def edge(crossing: Crossing) -> dict[str, Any]:
+        update = {key: plain(value) for key, value in log.tasks[crossing.task].update}
+        fields = crossing_json(crossing) | {"update": update}
+        if crossing.payload is not None:
+            fields["payload"] = plain(crossing.payload)
+        if with_state:
+            step = log.step_of(crossing)
+            fields["state"] = step and {key: plain(v) for key, v in log.state(step).items()}
+        return fields
+
+    return {
+        "run": log.info.id,
+        **asdict(log.info),
+        "edges": list(map(edge, path_taken(log))),
+        "superseded": [edge(crossing) for crossing in log.crossings if crossing.superseded],
+        "tasks": [_task(task) for task in log.tasks.values() if task.status != "dropped"],
+        "questions": list(map(asdict, open_questions(log))),
+        "waiting": [join._asdict() for join in log.waiting()],
+    }
+
+
+def _task(task: Task) -> dict[str, Any]:
+    fields = ("id", "node", "step", "status", "start", "end", "attempts")
+    return {name: getattr(task, name) for name in fields} | {
+        "failures": list(map(asdict, task.failures)),
+        "notes": [{"kind": note.kind, "data": note.data.json()} for note in task.notes],
+    }
+
+
+def _states_fit(log: RunLog) -> bool:
+    total = 0
+    for crossing in log.crossings:
+        step = log.step_of(crossing)
+        total += sum(value.size for value in log.state(step).values()) if step else 0
+        if total > MOST_STATE_BYTES:
+            print(
+                "The state on each edge is left out, as it is large. --state adds it.",
+                file=sys.stderr,
+            )
+            return False
+    return True

@@ -1,0 +1,43 @@
+"""Between stored runs and the modules that they ran."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from edgewise.errors import StoreError
+from edgewise.host.recorded import launch_of
+from edgewise.project import Target, project_root
+from edgewise.trace.log import RunLog
+from edgewise.trace.store import RunStore
+from edgewise.trace.values import Value
+
+if TYPE_CHECKING:
+    from edgewise_codegen.model import Graph
+
+
+def store_here() -> RunStore:
+    """The store of the project that the current folder is in."""
+    return RunStore.in_project(project_root(Path.cwd()), create=False)
+
+
+def target_of(graph: "Graph") -> Target:
+    """How to run a graph that the reader found."""
+    return Target(graph.path, (*graph.compiled, *graph.factories, graph.id)[0])
+
+
+def names_of(graph: "Graph") -> set[str]:
+    """The names under which a graph's runs may be stored."""
+    return {graph.id, *graph.compiled, *graph.factories}
+
+
+def launch_in(root: Path, log: RunLog) -> tuple[Target, str | None]:
+    """The graph that a run ran, and the interpreter if one was named for it."""
+    launch = launch_of(log, Value.load)
+    return Target(root / launch.module, log.info.graph or None), launch.python
+
+
+def mark_stopped(root: Path, run: str) -> None:
+    """A killed child cannot say so itself, and its run would show as crashed."""
+    with suppress(StoreError), RunStore.in_project(root, create=False) as store:
+        if store.run(run).status in ("crashed", "paused"):
+            store.reopen(run).finish("stopped")

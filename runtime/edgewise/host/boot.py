@@ -1,0 +1,28 @@
+"""The child's entry point, run by path in an interpreter that need not have Edgewise."""
+
+import os
+import sys
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+
+
+def boot() -> None:
+    # Python puts a script's folder first on the path, where our modules would hide the user's.
+    sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != os.path.realpath(HERE)]
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit(f"Edgewise needs Python 3.11 or later; this is {sys.version.split()[0]}.")
+
+    from importlib.util import module_from_spec, spec_from_file_location
+
+    spec = spec_from_file_location("edgewise", os.path.join(os.path.dirname(HERE), "__init__.py"))
+    assert spec and spec.loader
+    sys.modules["edgewise"] = package = module_from_spec(spec)
+    spec.loader.exec_module(package)
+
+    from edgewise.host.child import main
+
+    main()
+
+
+if __name__ == "__main__":
+    boot()

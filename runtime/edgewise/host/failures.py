@@ -1,0 +1,64 @@
+"""An exception from user code as something to show: cause, place, traceback and remedy."""
+
+import os
+import shlex
+import sys
+import traceback
+from importlib.util import find_spec
+
+from edgewise.errors import GraphError
+from edgewise.host.modules import is_users
+from edgewise.host.protocol import Failure
+from edgewise.trace.secrets import redact
+
+# Imports whose distribution has another name than the module's with hyphens.
+DISTRIBUTIONS = {
+    "PIL": "pillow",
+    "bs4": "beautifulsoup4",
+    "cv2": "opencv-python",
+    "dateutil": "python-dateutil",
+    "dotenv": "python-dotenv",
+    "jwt": "pyjwt",
+    "ruamel": "ruamel.yaml",
+    "sklearn": "scikit-learn",
+    "tavily": "tavily-python",
+    "yaml": "pyyaml",
+    "langgraph.checkpoint.sqlite": "langgraph-checkpoint-sqlite",
+    "langgraph.checkpoint.postgres": "langgraph-checkpoint-postgres",
+    "langgraph.checkpoint.redis": "langgraph-checkpoint-redis",
+    "langgraph.store.postgres": "langgraph-checkpoint-postgres",
+}
+
+
+def describe(error: BaseException, node: str | None = None) -> Failure:
+    if isinstance(error, SyntaxError) and error.filename and is_users(error.filename):
+        message = f"{error.filename}:{error.lineno}: {error.msg}"
+        return Failure(redact(message), node, error.filename, error.lineno)
+    report = traceback.TracebackException.from_exception(error)
+    own = [frame for frame in report.stack if is_users(frame.filename)]
+    path, line = (own[-1].filename, own[-1].lineno) if own else (None, None)
+    place = f" ({os.path.basename(path)}:{line})" if path else ""
+    if isinstance(error, GraphError):
+        message = str(error) if str(error).endswith(")") else f"{error}{place}"
+        return Failure(redact(message), node, path, line)
+    if isinstance(error, ModuleNotFoundError) and (install := _install_command(error.name or "")):
+        message = f"{sys.executable} has no module {error.name}{place}. Install it: {install}"
+        return Failure(message, node, path, line, install=install)
+    cause = f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
+    message = f"{node} raised {cause}{place}" if node else f"{cause}{place}"
+    if own:
+        del report.stack[: report.stack.index(own[0])]
+    return Failure(
+        redact(message), node, path, line, redact("".join(report.format())) if own else ""
+    )
+
+
+def _install_command(module: str) -> str | None:
+    package = DISTRIBUTIONS.get(module) or ("." not in module and module.replace("_", "-"))
+    if not package:
+        return None
+    python = f'"{sys.executable}"' if os.name == "nt" else shlex.quote(sys.executable)
+    # An environment made by uv has no pip.
+    if find_spec("pip") is None:
+        return f"uv pip install --python {python} {package}"
+    return f"{python} -m pip install {package}"

@@ -1,0 +1,139 @@
+"""Breakpoints, stepping and edits: what happens between two steps, on either engine."""
+
+import queue
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from types import CodeType
+from typing import Any, Protocol
+
+from edgewise.graph.topology import DrawnEdges, Edge
+from edgewise.host.conform import conform
+from edgewise.host.failures import describe
+from edgewise.host.protocol import Breakpoint, EditState, Held, Pause, Proceed
+from edgewise.trace.records import Crossing
+
+
+class Boundary(Protocol):
+    """A graph between two of its steps. `resumed` marks the one from which a stored run goes on."""
+
+    @property
+    def path(self) -> str: ...
+    @property
+    def step(self) -> int: ...
+    @property
+    def resumed(self) -> bool: ...
+    @property
+    def crossings(self) -> Sequence[Crossing]: ...
+    @property
+    def next(self) -> Sequence[str]: ...
+    @property
+    def state(self) -> Mapping[str, Any]: ...
+    def edit(self, values: dict[str, Any]) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    """What a request wants done at the first boundary that it reaches at `path`."""
+
+    path: str
+    edits: Mapping[str, Any]
+    hold: bool
+
+
+class Gate:
+    """Holds the calling thread at a boundary until an order lets it go.
+
+    While one graph is held, graphs that run beside it wait at their own next boundary.
+    """
+
+    def __init__(
+        self,
+        drawn: DrawnEdges,
+        crossed: Callable[[Sequence[Crossing]], None],
+        held: Callable[[Held | None], None],
+    ) -> None:
+        self.breakpoints: Sequence[Breakpoint] = ()
+        self._drawn = drawn
+        self._crossed = crossed
+        self._held = held
+        self._turn = threading.Lock()
+        self._orders: queue.SimpleQueue[Proceed | EditState] = queue.SimpleQueue()
+        self._arrival: Arrival | None = None
+        self._stepping = self._holding = False
+
+    def expect(self, arrival: Arrival) -> None:
+        self._arrival = arrival
+
+    def reset(self) -> None:
+        self._arrival, self._stepping = None, False
+
+    def order(self, order: Pause | Proceed | EditState) -> None:
+        """Called from another thread. Only `Pause` means anything to a run that is not held."""
+        if isinstance(order, Pause):
+            self._stepping = True
+        elif self._holding:
+            self._holding = isinstance(order, EditState)
+            self._orders.put(order)
+
+    def __call__(self, boundary: Boundary) -> None:
+        fresh = not boundary.resumed
+        if fresh:
+            self._crossed(boundary.crossings)
+        with self._turn:
+            wanted = fresh and self._stepping
+            if self._arrival and self._arrival.path == boundary.path:
+                arrival, self._arrival = self._arrival, None
+                wanted |= arrival.hold
+                if arrival.edits:
+                    self._edit(boundary, dict(arrival.edits))
+                    fresh = True
+            hit, problem = self._hit(boundary) if fresh and self.breakpoints else (None, None)
+            if wanted or hit:
+                self._hold(boundary, hit, problem)
+
+    def _hold(self, boundary: Boundary, hit: Breakpoint | None, problem: str | None) -> None:
+        self._holding = True
+        while True:
+            self._held(Held(boundary.path, boundary.step, tuple(boundary.next), hit, problem))
+            order = self._orders.get()
+            if isinstance(order, Proceed):
+                self._stepping = order.one_step
+                self._held(None)
+                return
+            try:
+                self._edit(boundary, order.values)
+                problem = None
+            except Exception as error:
+                problem = describe(error).message
+
+    def _edit(self, boundary: Boundary, values: dict[str, Any]) -> None:
+        before = {crossing.edge for crossing in boundary.crossings}
+        state = boundary.state
+        boundary.edit({key: conform(state.get(key), value) for key, value in values.items()})
+        self._crossed([crossing for crossing in boundary.crossings if crossing.edge not in before])
+
+    def _hit(self, boundary: Boundary) -> tuple[Breakpoint | None, str | None]:
+        places: set[Edge | str | None] = set(boundary.next)
+        for crossing in boundary.crossings:
+            places |= {crossing.edge, self._drawn.match(crossing.edge)}
+        for point in self.breakpoints:
+            if point.at not in places:
+                continue
+            try:
+                if _holds(point.condition.strip(), boundary.state):
+                    return point, None
+            except Exception as error:
+                # Running past it in silence would hide a mistyped condition.
+                return point, f"The condition {point.condition} gave {describe(error).message}"
+        return None, None
+
+
+def _holds(condition: str, state: Mapping[str, Any]) -> bool:
+    return not condition or bool(eval(_compiled(condition), {"state": dict(state), **state}))
+
+
+@lru_cache
+def _compiled(condition: str) -> CodeType:
+    return compile(condition, "<condition>", "eval")

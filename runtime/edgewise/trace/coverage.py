@@ -1,0 +1,61 @@
+"""Which edges of a graph have been crossed, and how often."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from edgewise.graph.topology import DrawnEdges, Edge, Topology
+from edgewise.trace.store import RunStore
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """`counts` has every edge of the graph, those of its subgraphs as `parent::child`."""
+
+    counts: dict[Edge, int]
+    runs: int = 0
+
+    @property
+    def missed(self) -> list[Edge]:
+        return [edge for edge, count in self.counts.items() if not count]
+
+    @property
+    def percent(self) -> float:
+        return 100 - 100 * len(self.missed) / len(self.counts) if self.counts else 100.0
+
+
+def measure(topology: Topology, crossed: Iterable[Edge], runs: int = 0) -> Coverage:
+    """A crossing of an edge that the graph no longer has counts for nothing."""
+    expanded = topology.expanded()
+    drawn = DrawnEdges(expanded)
+    counts = dict.fromkeys(expanded.edges, 0)
+    for edge, count in Counter(crossed).items():
+        if match := drawn.match(edge):
+            counts[match] += count
+    return Coverage(counts, runs)
+
+
+def stored_coverage(
+    store: RunStore, module: Path, topology: Topology, names: Collection[str] | None = None
+) -> Coverage:
+    """Over the stored runs of a module, or of its graph that goes by one of `names`."""
+    runs = [
+        run for run in store.runs(module=str(module.resolve())) if not names or run.graph in names
+    ]
+    # A fork shows its parent's first crossings again, and they were made only once.
+    crossed = {
+        (crossing.task, crossing.time, place): crossing.edge
+        for run in runs
+        for task in store.log(run.number).tasks.values()
+        for place, crossing in enumerate(task.crossings)
+    }
+    return measure(topology, crossed.values(), len(runs))
+
+
+def edge_text(edge: Edge) -> str:
+    """`classify -> draft [question]`, or with the kind for a join, a `goto` or a `Send`."""
+    ends = f"{edge.source} -> {edge.target}"
+    if edge.label is not None:
+        return f"{ends} [{edge.label}]"
+    return ends if edge.kind == "direct" else f"{ends} ({edge.kind})"
