@@ -12,11 +12,11 @@ from edgewise_codegen.edits.kinds import AddKey
 from edgewise_codegen.model import Code, Graph, NodeCode, Place
 
 
-def check_node_file(path: Path) -> list[Problem]:
+def check_node_file(path: Path, text: str | None = None) -> list[Problem]:
     # Validation needs libraries that a graph without prompt nodes should not wait for.
     from edgewise.nodes.spec import node_faults
 
-    return [Problem(f.code, "error", path, f.line, f.message) for f in node_faults(path)]
+    return [Problem(f.code, "error", path, f.line, f.message) for f in node_faults(path, text)]
 
 
 def prompt_nodes(graph: Graph, code: Code) -> Iterator[Problem]:

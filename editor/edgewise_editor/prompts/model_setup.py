@@ -52,7 +52,7 @@ def settings_with(root: Path, form: ModelForm) -> ModelSettings:
 def describe(settings: ModelSettings, form: ModelForm) -> str:
     """Where calls go and with which key, so that neither is a surprise."""
     if not settings.name:
-        return "No model is set, so prompt nodes contact nothing."
+        return "No model is set for this project yet."
     source = "the key typed here" if settings.key == form.key else f"the key in {settings.key_from}"
     told = f"Calls go to {settings.name} at {settings.host}, "
     told += f"with {source}." if settings.key else "without a key."

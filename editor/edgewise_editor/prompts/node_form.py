@@ -41,11 +41,12 @@ class NodeForm(FileEditor):
         super().__init__()
         self._draft = Draft(path, "")
         self._is_filled = False
+        self._refused: dict[FormField, str] = {}
         self.inputs = {field: self._input(field) for field in FORM}
         self.previews = PreviewPane()
         self.faults = label(role="error")
         self.faults.setWordWrap(True)
-        self.faults.setContentsMargins(16, 8, 16, 12)
+        self.faults.setContentsMargins(16, 16, 16, 0)
 
         self._sheet = QWidget()
         form = QFormLayout(self._sheet)
@@ -62,11 +63,12 @@ class NodeForm(FileEditor):
         scroller = QScrollArea(widgetResizable=True)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setWidget(self._sheet)
-        left = QWidget()
-        column(scroller, self.faults, on=left)
+        # Beside the form, so that a fault never moves the field that is being typed in.
+        beside = QWidget()
+        column(self.faults, self.previews, on=beside).setStretch(1, 1)
         splitter = QSplitter(childrenCollapsible=False)
-        splitter.addWidget(left)
-        splitter.addWidget(self.previews)
+        splitter.addWidget(scroller)
+        splitter.addWidget(beside)
         splitter.setSizes([6000, 4000])
         column(splitter, on=self)
 
@@ -80,6 +82,7 @@ class NodeForm(FileEditor):
         except NodeFileError:
             shown = {}
         self._is_filled = True
+        self._refused.clear()
         self._sheet.setEnabled(bool(shown))
         for field, value in shown.items():
             _show(self.inputs[field], value)
@@ -109,24 +112,22 @@ class NodeForm(FileEditor):
         before = self._draft.text
         try:
             self._draft.set(field, value)
+            self._refused.pop(field, None)
         except DraftError as error:
-            self._show_faults(f"Not in the file yet. {error}")
-            return
+            self._refused[field] = f"Not in the file yet. {error}"
         self._validate()
         if self._draft.text != before:
             self.edited.emit(self._draft.text)
 
     def _validate(self) -> None:
+        faults = list(self._refused.values())
         try:
             self.previews.show_node(parse_node(self._draft.path, self._draft.text))
-            self._show_faults("")
         except NodeFileError as error:
             self.previews.show_node(None)
-            self._show_faults("\n".join(f"Line {f.line}: {f.message}" for f in error.faults[:4]))
-
-    def _show_faults(self, text: str) -> None:
-        self.faults.setText(text)
-        self.faults.setVisible(bool(text))
+            faults += (f"Line {fault.line}: {fault.message}" for fault in error.faults)
+        self.faults.setText("\n".join(faults[:4]))
+        self.faults.setVisible(bool(faults))
 
 
 def _show(widget: Input, value: str) -> None:

@@ -161,9 +161,10 @@ def load_node(path: Path) -> NodeFile:
     return parse_node(path, read_node_text(path))
 
 
-def node_faults(path: Path) -> list[Fault]:
+def node_faults(path: Path, text: str | None = None) -> list[Fault]:
+    """What is wrong with the file, or with `text` as its unsaved contents."""
     try:
-        load_node(path)
+        parse_node(path, read_node_text(path) if text is None else text)
     except NodeFileError as error:
         return error.faults
     return []
