@@ -1,6 +1,6 @@
 from typing import Annotated, TypedDict
 
-from edgewise import END, START, Send, StateGraph, append
+from edgewise import END, START, Overwrite, Send, StateGraph, append
 
 
 class State(TypedDict, total=False):
@@ -9,8 +9,9 @@ class State(TypedDict, total=False):
     summary: str
 
 
-def list_items(state: State) -> State:
-    return {"items": state.get("items", [])}
+def list_items(state: State) -> dict[str, object]:
+    # Overwrite drops the results of an earlier pass, in a loop or on the same thread.
+    return {"items": state.get("items", []), "results": Overwrite([])}
 
 
 def each_item(state: State) -> list[Send] | str:
@@ -23,7 +24,7 @@ def map_item(item: str) -> State:
 
 
 def collect(state: State) -> State:
-    return {"summary": ", ".join(state.get("results", []))}
+    return {"summary": ", ".join(state["results"])}
 
 
 builder = StateGraph(State)

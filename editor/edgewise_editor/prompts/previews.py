@@ -6,11 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from edgewise.nodes.chunks import split_text
+from edgewise.nodes.chunks import chunk_prompts, split_text
 from edgewise.nodes.faults import NodeFileError, PromptError
 from edgewise.nodes.location import node_files
 from edgewise.nodes.matching import find_hits
-from edgewise.nodes.prompt import chunk_prompts
 from edgewise.nodes.spec import NodeFile, Spec, load_node
 
 SHOWN_CHUNKS = 50

@@ -81,7 +81,12 @@ class AnswerSchema:
 
     def _check(self, value: Any, part: bool) -> None:
         errors = self._validator.iter_errors(value)
-        error = best_match(e for e in errors if not (part and _left_to_others(e)))
+        try:
+            error = best_match(e for e in errors if not (part and _left_to_others(e)))
+        except RecursionError:
+            raise BadAnswer(
+                "cannot be checked: a $ref in the schema leads only to itself"
+            ) from None
         if error:
             place = f" at {error.json_path.removeprefix('$.')}" if error.absolute_path else ""
             raise BadAnswer(f"does not meet the schema{place}: {error.message[-300:]}")

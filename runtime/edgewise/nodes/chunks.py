@@ -1,11 +1,24 @@
 """Cut a long text into the chunks that a prompt node sends one by one."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from semantic_text_splitter import MarkdownSplitter, TextSplitter
 
 from edgewise.nodes.faults import PromptError
-from edgewise.nodes.spec import Chunking
+from edgewise.nodes.spec import Chunking, NodeFile
 
 MAX_CHUNKS = 1000
+
+
+def chunk_prompts(node: NodeFile, values: Mapping[str, Any]) -> list[list[dict[str, Any]]]:
+    """One prompt for each chunk of the node's input; just one if it has no text as its input."""
+    key = node.spec.input
+    text = values.get(key) if key else None
+    if key is None or not isinstance(text, str):
+        return [node.messages(values)]
+    chunks = split_text(text, node.spec.chunking)
+    return [node.messages({**values, key: chunk}) for chunk in chunks]
 
 
 def split_text(text: str, chunking: Chunking) -> list[str]:

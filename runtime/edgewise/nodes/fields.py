@@ -1,5 +1,6 @@
 """Turn the YAML of a `node.yaml` into plain values, and remember the line of each."""
 
+import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -62,12 +63,23 @@ def read_fields(path: Path, text: str) -> Fields:
             return [convert(item, (*trail, index)) for index, item in enumerate(node.value)]
         assert isinstance(node, ScalarNode)
         fields.text_lines[trail] = node.start_mark.line + (2 if node.style in ("|", ">") else 1)
-        if node.tag in _TYPED and trail[:1] == ("output_schema",):
-            try:
-                return yaml.constructor.construct_object(node)
-            except (ValueError, KeyError, IndexError):
-                raise refuse(node, f'"{node.value[:40]}" does not fit its tag.') from None
+        if trail[:1] == ("output_schema",):
+            return convert_in_schema(node, trail)
         return None if node.tag == _NULL else node.value
+
+    def convert_in_schema(node: ScalarNode, trail: Trail) -> Any:
+        if node.tag == _NULL:
+            # In `type: [string, null]` the name of a type is meant.
+            names = [step for step in trail if isinstance(step, str)]
+            return "null" if names[-1] == "type" and node.value == "null" else None
+        if node.tag not in _TYPED:
+            return node.value
+        try:
+            value = yaml.constructor.construct_object(node)
+            json.dumps(value, allow_nan=False)
+        except (ValueError, KeyError, IndexError):
+            raise refuse(node, f'"{node.value[:40]}" is not a value that JSON has.') from None
+        return value
 
     def check_tag(node: Node) -> None:
         if node.tag not in _ALLOWED:
@@ -101,6 +113,8 @@ def read_fields(path: Path, text: str) -> Fields:
         raise NodeFileError(path, [_syntax_fault(error, text)]) from None
     except RecursionError:
         raise NodeFileError(path, [Fault(1, f"The limit is {MAX_DEPTH} levels.")]) from None
+    except (AssertionError, OverflowError, ValueError) as error:  # As ruamel reports a few faults.
+        raise NodeFileError(path, [Fault(1, f"This is not valid YAML: {error}.")]) from None
     values = convert(root, ()) if root else None
     if not isinstance(values, dict):
         raise NodeFileError(path, [Fault(1, 'Expected fields, such as "name:" and "prompt:".')])

@@ -67,6 +67,9 @@ class Chat:
         except openai.OpenAIError as error:
             # Not chained: the endpoint's own message may repeat the key.
             raise ModelError(_cause(error, self.settings)) from None
+        except UnicodeEncodeError as error:
+            broken = error.object[error.start]
+            raise ModelError(f"The prompt holds {broken!a}, which is half a character.") from None
         except (json.JSONDecodeError, UnicodeDecodeError):
             raise ModelError(_not_an_endpoint(self.settings)) from None
         finally:

@@ -1,6 +1,5 @@
 """A node whose work is the prompt in its `node.yaml`."""
 
-from collections.abc import Mapping
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 from edgewise.engine.context import note
 from edgewise.nodes.answers import BadAnswer
-from edgewise.nodes.chunks import split_text
+from edgewise.nodes.chunks import chunk_prompts
 from edgewise.nodes.faults import ModelError
 from edgewise.nodes.location import calling_module, require_node
 from edgewise.nodes.model import Chat, Message
@@ -44,16 +43,6 @@ class PromptNode:
 def prompt_node(name: str, *, root: str | Path | None = None) -> PromptNode:
     """The node that `nodes/<name>/node.yaml` describes, in the caller's project or under `root`."""
     return PromptNode(require_node(Path(root) if root else calling_module(), name))
-
-
-def chunk_prompts(node: NodeFile, values: Mapping[str, Any]) -> list[list[Message]]:
-    """One prompt for each chunk of the node's input; just one if it has no text as its input."""
-    key = node.spec.input
-    text = values.get(key) if key else None
-    if key is None or not isinstance(text, str):
-        return [node.messages(values)]
-    chunks = split_text(text, node.spec.chunking)
-    return [node.messages({**values, key: chunk}) for chunk in chunks]
 
 
 def _answer(node: NodeFile, prompts: list[list[Message]], settings: ModelSettings) -> Any:

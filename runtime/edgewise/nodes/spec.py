@@ -196,9 +196,9 @@ def parse_node(path: Path, text: str) -> NodeFile:
         except TemplateSyntaxError as error:
             line = _template_line(fields, role, error.lineno)
             faults.append(Fault(line, f"The {role} prompt is not valid Jinja2: {error.message}"))
-        except (RecursionError, SyntaxError):
+        except (RecursionError, SyntaxError, ValueError):
             line = _template_line(fields, role, None)
-            faults.append(Fault(line, f"The {role} prompt is nested too deeply."))
+            faults.append(Fault(line, f"The {role} prompt is too deep or large to compile."))
     used = None if faults else {name for t in templates.values() for name in t.variables}
     faults += (Fault(fields.line(at), message) for at, message in _misfits(spec, folder, used))
     if faults:

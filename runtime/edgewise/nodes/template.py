@@ -5,11 +5,13 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from jinja2 import StrictUndefined, Undefined, meta, nodes, pass_context
+from jinja2 import StrictUndefined, TemplateSyntaxError, Undefined, meta, nodes, pass_context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import BaseModel
 
 from edgewise.errors import did_you_mean
+
+_OTHER_FILES = (nodes.Extends, nodes.FromImport, nodes.Import, nodes.Include)
 
 
 def to_json(value: object, indent: int | None = None) -> str:
@@ -46,6 +48,9 @@ def _as_text(_context: object, value: object) -> object:
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
+    # Jinja never works out an intercepted operator while it compiles.
+    intercepted_binops = frozenset(["*", "**"])
+
     def getattr(self, obj: Any, attribute: str) -> Any:
         # `order.items` means the key, although dicts have a method of that name.
         if isinstance(obj, Mapping) and attribute in obj:
@@ -71,6 +76,8 @@ class Template:
 
     def __init__(self, source: str) -> None:
         tree = _SANDBOX.parse(source)
+        if other := next(tree.find_all(_OTHER_FILES), None):
+            raise TemplateSyntaxError("a prompt cannot use other template files", other.lineno)
         # As `meta.find_undeclared_variables`, but that works out constants, however large.
         finder = meta.TrackingCodeGenerator(_SANDBOX)
         finder.optimizer = None

@@ -35,7 +35,7 @@ COUNT = Reply(calls=[("count_words", {"text": "a b"})])
 RUNS = [
     ("Prompt", {"email": "Hi"}, ["Hello"], {"reply": "Hello"}),
     ("Classify", {"email": "Bad!"}, [{"value": "complaint"}], {"category": "complaint"}),
-    ("Map over a list", {"items": ["a", "b"]}, [], {"summary": "A, B"}),
+    ("Map over a list", {"items": ["a", "b"], "results": ["old"]}, [], {"summary": "A, B"}),
     ("Map over a list", {"items": []}, [], {"summary": ""}),
     ("HTTP request", {}, [], {"response": '{"path": "/v1"}'}),
     ("Agent", {"task": "Count"}, [COUNT, "Two"], {"outcome": "Two"}),

@@ -65,6 +65,10 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("prompt: hi\noutput_schema:\n  properties:\n    a: {type: text}", 4, "'text'"),
         ("prompt: hi\noutput_schema:\n  $ref: other.json", 3, "not a place in this schema"),
         ("prompt: hi\noutput_schema:\n  pattern: '('", 3, "regex"),
+        ("prompt: hi\noutput_schema:\n  maximum: .inf", 3, "JSON"),
+        ("prompt: |\n  {% include 'other' %}", 2, "other template files"),
+        ("%YAML 1.5\n---\nprompt: hi", 1, "not valid YAML"),
+        ("name:\xa0sample\nprompt: hi", 2, "plain colon and space"),
         pytest.param(BOMB, 1, "limits", id="aliases"),
         pytest.param("prompt: " + "[" * 3000, 1, "levels", id="deep"),
         pytest.param("#" * 200_001, 1, "200 kB", id="large"),
@@ -83,15 +87,15 @@ def test_checking_a_file_evaluates_nothing_in_its_prompt(write_node):
     assert node_faults(write_node('prompt: "{{ 9 ** (9 ** (9 ** 9)) }}"')) == []
 
 
-def test_anchors_and_merges_work_in_a_schema(write_node):
+def test_anchors_merges_and_a_bare_null_type_work_in_a_schema(write_node):
     path = write_node("""
         prompt: hi
         output_schema:
           properties:
-            a: &short {type: string, maxLength: 5}
+            a: &short {type: [string, null], maxLength: 5}
             b: {<<: *short, maxLength: 9, default: null}
     """)
-    wanted = {"type": "string", "maxLength": 9, "default": None}
+    wanted = {"type": ["string", "null"], "maxLength": 9, "default": None}
     assert load_node(path).spec.output_schema["properties"]["b"] == wanted
 
 
