@@ -44,9 +44,9 @@ $(BIN)/pip: | system
 	@touch $@
 
 .venv/has-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) '.[dev]'
+	$(INSTALL) '.[dev,services]'
 	@touch .venv/has-app $@
 
 .venv/has-bench: .venv/has-dev
-	$(INSTALL) '.[dev,bench]'
+	$(INSTALL) '.[dev,services,bench]'
 	@touch $@
