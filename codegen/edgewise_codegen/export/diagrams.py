@@ -66,7 +66,7 @@ def as_plantuml(topology: Topology, *, expand: bool = False) -> str:
 
     def box(id: str, name: str) -> str:
         if name in _TERMINALS:
-            return f"state {id} <<{_TERMINALS[name].lower()}>>"
+            return f'state "{_TERMINALS[name]}" as {id} <<{_TERMINALS[name].lower()}>>'
         return f'state "{text(name)}" as {id}'
 
     def arrow(source: str, edge: Edge, target: str) -> str:

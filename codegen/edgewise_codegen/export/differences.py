@@ -38,7 +38,7 @@ class ReducedKey(NamedTuple):
 
     @property
     def start(self) -> str | None:
-        """Source for a function that gives the key's default, unless that is its type's empty value."""
+        """Source for a function that gives the key's default, unless that is an empty one."""
         value = self.code.default
         if isinstance(value, ast.Call) and syntax.last_name(value.func) in ("field", "Field"):
             if factory := keyword_of(value, "default_factory"):

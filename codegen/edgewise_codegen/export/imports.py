@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Collection, Iterator
+from copy import copy
 
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.export.copies import copies
@@ -28,8 +29,9 @@ def redirect_imports(file: Rewrite, to: Dialect, spent: Collection[str] = ()) ->
     leaving = {imported.alias for imported in file.imported}
     for statement in {imported.statement for imported in file.imported}:
         if kept := [alias for alias in statement.names if alias not in leaving]:
-            fields = dict(ast.iter_fields(statement)) | {"names": kept}
-            file.patch.replace(statement, ast.unparse(type(statement)(**fields)))
+            shorter = copy(statement)
+            shorter.names = kept
+            file.patch.replace(statement, ast.unparse(shorter))
         else:
             file.patch.drop(statement)
 

@@ -51,7 +51,7 @@ def _keep_reducer(file: Rewrite, key: ReducedKey) -> None:
     if start and key.code.site and key.reducer.statement is not key.code.site.statement:
         file.refuse(
             node,
-            f'"{key.name}" has a default and takes its reducer from this alias. Write the alias out.',
+            f'"{key.name}" has a default, so write this alias out at that key.',
         )
     if not start and empty and key.kind != empty:
         start = empty if key.kind in _BUILT_IN else patch.code(key.type)

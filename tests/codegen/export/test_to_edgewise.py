@@ -6,6 +6,7 @@ from tests.codegen.export.test_to_langgraph import SEEDS
 from tests.runtime.random_graphs import UNATTENDED, random_graph
 
 PLAIN = one_node("class State(TypedDict):\n k: Annotated[list, operator.add]", '{"k": [1]}')
+WITH_DEFAULT = " d: Annotated[list, operator.add] = [0]\n"
 SUBGRAPH = """outer = StateGraph(State)
 outer.add_node("s", builder.compile())
 outer.add_edge(START, "s")
@@ -41,7 +42,7 @@ def test_an_old_name_keeps_working(tmp_path):
         ("class S", "from langgraph.prebuilt import ToolNode\nclass S", "ToolNode has no equiv"),
         ('"a", a)', '"a", a, cache_policy=object())', "has no cache_policy"),
         ("operator.add]", 'operator.add, "doc"]', "ignores the reducer"),
-        ("(TypedDict):\n k: Annotated[list, operator.add]", "(BaseModel):\n k: Annotated[list, operator.add] = [0]", "ignores the default"),
+        ("(TypedDict):\n", f"(BaseModel):\n{WITH_DEFAULT}", "ignores the default"),
         ("graph = builder", SUBGRAPH, 'hands all of "k" back'),
         ("def a(state):", SWALLOWS, "swallows the pause"),
         ("compile()", "compile()\ngraph.get_graph()", "no get_graph"),
@@ -49,7 +50,7 @@ def test_an_old_name_keeps_working(tmp_path):
         ("class S", "def last(s: MessagesState): return s[-1].content\nclass S", r"\.content"),
         ('{"k": [1]}', '{"kk": [1]}', '"kk"'),
     ],
-)  # fmt: skip
+)
 def test_what_has_no_equivalent_is_listed_with_its_line(tmp_path, old, new, reason):
     body = "from pydantic import BaseModel\n" + PLAIN.replace(old, new)
     with pytest.raises(ExportRefused, match=rf"m\.py:\d+: .*{reason}"):
