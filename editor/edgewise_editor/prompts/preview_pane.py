@@ -28,6 +28,7 @@ class PreviewPane(QWidget):
         self.sample.setAccessibleName("Sample text")
         self.sample.setPlaceholderText("Type or paste a text, or a state as a JSON object")
         self.tabs = TabPanel("Previews")
+        self.tabs.setUsesScrollButtons(False)
         self.views = {title: QTextEdit(readOnly=True) for title in _PREVIEWS}
         for title, view in self.views.items():
             view.setAccessibleName(f"{title} preview")
