@@ -1,7 +1,7 @@
 """What the reader finds in a module: graphs, and where in the source each part is written."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -157,6 +157,7 @@ class RouterCode:
     `table` is the dict or list display, wherever it is written. `single` means that the router is
     known to pick exactly one label. `together` holds, for each return, the nodes that it surely
     starts; one sent to many times is there twice. `understood` and `plain` are as for a node.
+    `mapped` holds the labels in all the tables that the module gives this function.
     """
 
     call: Call
@@ -167,6 +168,7 @@ class RouterCode:
     plain: bool = False
     single: bool = False
     together: tuple[tuple[str, ...], ...] = ()
+    mapped: Set[str | None] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent import futures
+from functools import partial
 from pathlib import Path
 
 from edgewise_codegen.checks.graphs import check_module, in_order
 from edgewise_codegen.checks.problem import Problem
+from edgewise_codegen.checks.prompts import check_node_file
 from edgewise_codegen.model import ReadError
 from edgewise_codegen.read import Reader
 from edgewise_codegen.read.reader import collection_paused
@@ -50,31 +52,31 @@ def check_files(files: list[Path], processes: int = 1) -> tuple[list[Problem], i
     """The problems in these files, and how many graphs and node files they hold."""
     batches = [files[start : start + BATCH] for start in range(0, len(files), BATCH)]
     if processes > 1 and len(batches) > 2:
-        with ProcessPoolExecutor(min(processes, len(batches))) as pool:
-            results = list(pool.map(_check_batch, batches))
-    else:
-        results = list(map(_check_batch, batches))
-    problems = [problem for found, _ in results for problem in found]
-    return in_order(problems), sum(count for _, count in results)
+        with futures.ProcessPoolExecutor(min(processes, len(batches))) as pool:
+            return _totals(pool.map(_check_batch, batches))
+    return _totals(map(_check_batch, batches))
 
 
 def _check_batch(files: list[Path]) -> tuple[list[Problem], int]:
-    reader = Reader()
-    problems: list[Problem] = []
-    count = 0
     with collection_paused():
-        for file in files:
-            if file.suffix in (".yaml", ".yml"):
-                from edgewise_codegen.checks.prompts import check_node_file
+        return _totals(map(partial(_check_file, Reader()), files))
 
-                problems += check_node_file(file)
-                count += 1
-                continue
-            try:
-                module = reader.read(file)
-            except ReadError as error:
-                problems.append(Problem("unreadable", "error", file, error.line or 1, error.reason))
-            else:
-                problems += check_module(module)
-                count += len(module.graphs)
-    return problems, count
+
+def _check_file(reader: Reader, file: Path) -> tuple[list[Problem], int]:
+    if file.suffix in (".yaml", ".yml"):
+        return check_node_file(file), 1
+    try:
+        module = reader.read(file)
+    except ReadError as error:
+        return [Problem("unreadable", "error", file, error.line or 1, error.reason)], 0
+    reader.forget(file)
+    return check_module(module), len(module.graphs)
+
+
+def _totals(results: Iterable[tuple[list[Problem], int]]) -> tuple[list[Problem], int]:
+    problems: list[Problem] = []
+    total = 0
+    for found, count in results:
+        problems += found
+        total += count
+    return in_order(problems), total

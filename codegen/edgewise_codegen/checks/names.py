@@ -81,11 +81,7 @@ def unknown_nodes(graph: Graph, code: Code) -> Iterator[Problem]:
 
 
 def unmapped_routes(graph: Graph, code: Code) -> Iterator[Problem]:
-    # One function may serve several sources, each with a table of the answers possible there.
-    labels: dict[ast.AST | Router, set[str | None]] = {}
-    for router, written in code.routers.items():
-        function = written.function.node if written.function else router
-        labels.setdefault(function, set()).update(edge.label for edge in router.edges)
+    reported = set()
     unsure = {unresolved.node for unresolved in graph.unresolved}
     speller = _Speller()
     for mention in code.mentions:
@@ -93,12 +89,21 @@ def unmapped_routes(graph: Graph, code: Code) -> Iterator[Problem]:
             continue
         router = mention.owner
         written, label = code.routers[router], mention.label or ""
-        known = labels[written.function.node if written.function else router]
-        if label in known or written.form in ("none", "unknown") or not written.plain:
+        # One function may serve several sources, each with a table of the answers possible there.
+        if label in written.mapped or written.form in ("none", "unknown") or not written.plain:
             continue
         if router.source in unsure or not code.whole or not _returned_as_written(mention):
             continue
-        known.add(label)
+        # One from another file that also passes on run-time answers is made for many graphs.
+        if (
+            written.function
+            and written.function.source.path != graph.path
+            and not written.understood
+        ):
+            continue
+        if (router, label) in reported:
+            continue
+        reported.add((router, label))
         table = {edge.label: edge.target for edge in router.edges if edge.label is not None}
         near = speller.nearest(label, table)
         target = label if label in code.nodes else table[near] if near else END

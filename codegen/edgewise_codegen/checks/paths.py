@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from edgewise.graph.topology import END, START, Edge, Join, Router
+from edgewise.graph.topology import END, START, Edge, Join
 from edgewise_codegen.checks.problem import Fix, Problem, found, quoted
 from edgewise_codegen.edits.kinds import Connect, EdgeToRouter, RemoveNode, SplitJoin
 from edgewise_codegen.model import Code, Graph
@@ -97,10 +97,17 @@ def endless_loops(graph: Graph, code: Code) -> Iterator[Problem]:
             yield found("endless-loop", graph, back, message, fix)
 
 
+class _Chooser(NamedTuple):
+    """A node's router or, with `router` None, its goto."""
+
+    source: str
+    router: str | None = None
+
+
 class _Choice(NamedTuple):
     """The point where a router or a goto picks one way (`target` None), or one of those ways."""
 
-    chooser: Router | str
+    chooser: _Chooser
     target: str | None = None
 
 
@@ -131,7 +138,7 @@ def starved_joins(graph: Graph, code: Code) -> Iterator[Problem]:
     for join, call in code.joins.items():
         if split := _split(join, above, depth):
             chooser, first, second = split
-            name = chooser.name if isinstance(chooser, Router) else chooser
+            name = chooser.router or chooser.source
             message = (
                 f"{quoted(join.target)} waits for both {quoted(first)} and {quoted(second)}, "
                 f"but {name} picks only one of them, so it never runs."
@@ -141,18 +148,18 @@ def starved_joins(graph: Graph, code: Code) -> Iterator[Problem]:
             yield found("starved-join", graph, part, message, fix, call.site.place)
 
 
-def _choosers(graph: Graph, code: Code) -> dict[Edge, Router | str]:
+def _choosers(graph: Graph, code: Code) -> dict[Edge, _Chooser]:
     """The edges of each router or goto that picks one way, and does so at most once in a run."""
     edges = graph.topology.edges
-    choosers: dict[Edge, Router | str] = {
-        edge: router
+    choosers: dict[Edge, _Chooser] = {
+        edge: _Chooser(router.source, router.name)
         for router, written in code.routers.items()
         if written.single and written.plain
         for edge in router.edges
     }
     for edge in edges:
         if edge.kind == "goto" and code.nodes[edge.source].single and code.nodes[edge.source].plain:
-            choosers[edge] = edge.source
+            choosers[edge] = _Chooser(edge.source)
     ways = Counter(source for source, _ in {(e.source, choosers.get(e, e)) for e in edges})
     sent = {edge.target for edge in edges if edge.kind == "send"}
     following = successors(edges)
@@ -167,13 +174,13 @@ def _choosers(graph: Graph, code: Code) -> dict[Edge, Router | str]:
 
 def _split(
     join: Join, above: Mapping[Hashable, Hashable], depth: Mapping[Hashable, int]
-) -> tuple[Router | str, str, str] | None:
+) -> tuple[_Chooser, str, str] | None:
     """Climb from the sources, deepest first, until they meet. Gives the choice that parts two."""
     sources = [source for source in dict.fromkeys(join.sources) if source in depth]
     points: dict[int, Hashable] = dict(enumerate(sources))
     waiting = sorted((-depth[source], index) for index, source in enumerate(sources))
     visited: set[Hashable] = set(sources)
-    taken: dict[Router | str, int] = {}
+    taken: dict[_Chooser, int] = {}
     while len(waiting) > 1:
         _, index = heappop(waiting)
         point = points[index]

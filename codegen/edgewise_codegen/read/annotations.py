@@ -149,7 +149,7 @@ def _key(name: str, value: Value, annotation: ast.expr) -> tuple[Key, KeyCode]:
             parts = written.slice.elts
             for part, extra in reversed(list(zip(parts, value.args, strict=False))[1:]):
                 if _may_reduce(extra := force(extra)):
-                    return Key(name, ast.unparse(parts[0]), ast.unparse(part)), KeyCode(
+                    return Key(name, ast.unparse(parts[0]), _reducer_text(part)), KeyCode(
                         None,
                         annotation,
                         reducer=value.site._replace(node=part),
@@ -157,6 +157,14 @@ def _key(name: str, value: Value, annotation: ast.expr) -> tuple[Key, KeyCode]:
                         reducer_function=extra.site if type(extra) is Function else None,
                     )
     return Key(name, ast.unparse(annotation)), KeyCode(None, annotation, opaque=_opaque(value))
+
+
+def _reducer_text(written: ast.expr) -> str:
+    match written:
+        # An export to LangGraph gives a reducer its starting value this way.
+        case ast.Call(ast.Name("Reduced"), [_, reducer]):
+            return ast.unparse(reducer)
+    return ast.unparse(written)
 
 
 def _may_reduce(extra: Value) -> bool:

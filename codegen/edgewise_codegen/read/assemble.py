@@ -50,7 +50,7 @@ class Assembler:
 
     def _assemble(self, builder: Builder) -> tuple[Graph, list[Jump]]:
         creation = step_of(builder.creation, None)
-        draft = Draft(self._world, Code(creation.call))
+        draft = Draft(self._world, builder.dialect, Code(creation.call))
         routers: set[tuple[str, str]] = set()
         for wire in list(builder.wires):
             step = step_of(wire, self._shared(wire))

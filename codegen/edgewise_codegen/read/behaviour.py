@@ -137,7 +137,11 @@ def node_behaviour(world: World, action: Value) -> Behaviour:
 def _role(function: Function) -> str:
     """A guess from what the body calls. It only picks the icon."""
     text = function.closure.outline.text(function.node)
-    if "invoke(" in text or "completions." in text or "run_agent(" in text:
+    if (
+        "completions." in text
+        or "run_agent(" in text
+        or ("invoke(" in text and "graph." not in text)
+    ):
         return "prompt"
     if "call_tool(" in text:
         return "tool"

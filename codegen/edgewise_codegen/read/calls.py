@@ -86,6 +86,9 @@ def call_value(frame: Frame, callee: Value, call: Arguments) -> Value:
     if pending(callee):
         return _unless_needed(frame, call, lambda: call_value(frame, force(callee), call))
     match callee := force(callee):
+        case Function(name="only_writes", owner=None) if call.args:
+            # An export to LangGraph wraps a subgraph in this, and is drawn like its source.
+            return call.args[0]
         case Function() | Class():
 
             def work(callee: Function | Class = callee) -> Value:

@@ -126,6 +126,14 @@ def unpack(world: World, value: Value, count: int) -> list[Value]:
     return [one_of(column) for column in zip(*rows, strict=True)]
 
 
+def copied(value: Value) -> Value:
+    if type(value) is Items:
+        return replace(value, items=value.items.copy())
+    if type(value) is Table:
+        return replace(value, entries=value.entries.copy(), maybe=value.maybe.copy())
+    return value
+
+
 def blur(value: Value) -> None:
     """Forget what exactly a list or dict holds, because unseen code may have changed it."""
     if type(value) is Items:

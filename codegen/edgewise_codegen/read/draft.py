@@ -7,6 +7,7 @@ from edgewise.graph.topology import Node, Router
 from edgewise_codegen.model import (
     Call,
     Code,
+    Dialect,
     Graph,
     Mention,
     Part,
@@ -78,6 +79,7 @@ class Draft:
     """`upward` holds the jumps that this graph's nodes make in the graph that encloses it."""
 
     world: World
+    dialect: Dialect
     code: Code
     nodes: dict[str, Node] = field(default_factory=dict)
     wiring: dict[Part, Place] = field(default_factory=dict)

@@ -8,7 +8,7 @@ from edgewise_codegen.model import FunctionNode, Site
 from edgewise_codegen.read import containers
 from edgewise_codegen.read.calls import call_method, call_value, get_attribute, pending
 from edgewise_codegen.read.classes import set_attribute
-from edgewise_codegen.read.containers import iterate
+from edgewise_codegen.read.containers import iterate, plain
 from edgewise_codegen.read.frames import Frame, Names
 from edgewise_codegen.read.operators import binary, compare, formatted, sliced
 from edgewise_codegen.read.values import (
@@ -242,6 +242,9 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
         if type(option) is External:
             args = key.items if type(key) is Items and type(node.slice) is ast.Tuple else [key]
             return Made(f"{option.name}[]", args, {}, site)
+        # Wiring to every item, where an index picks one, would be a guess.
+        if type(option) is Items and not frame.world.in_body and plain([key]) is None:
+            return UNKNOWN
         return option if type(option) is Class else containers.item(option, key)
 
     if pending(owner):

@@ -1,5 +1,6 @@
 """Completes what was read with what a real run has shown."""
 
+from collections import Counter
 from dataclasses import replace
 
 from edgewise.graph.topology import Edge, Router, Topology
@@ -41,10 +42,15 @@ def _completed(graph: Graph, ran: Topology) -> Graph:
     edges.update(dict.fromkeys(new_edges))
 
     real_routers = {(router.source, router.name): router for router in ran.routers}
+    read_counts = Counter(router.source for router in read.routers)
     became: dict[Part, Part] = {}
     routers = []
     for router in read.routers:
         real = real_routers.pop((router.source, router.name), None)
+        # The source may not show what a router is called, as when it is an argument.
+        if real is None and read_counts[router.source] == 1 and router not in graph.uncertain:
+            namesake = next((key for key in real_routers if key[0] == router.source), None)
+            real = real_routers.pop(namesake) if namesake else None
         if real or router not in graph.uncertain:
             routers.append(_with_edges(router, real, edges))
             became[router] = routers[-1]

@@ -39,9 +39,11 @@ class World:
         self.root = root
         self.run_module = run_module
         self.modules: dict[Path, Frame | None] = {}
+        self.frames: list[Frame] = []
         self.builders: list[Builder] = []
         self.functions: list[Function] = []
         self.entered: set[FunctionNode] = set()
+        self.labels: dict[FunctionNode, set[str | None]] = {}
         self.guards: Guards = ()
         self.stack: tuple[Function, ...] = ()
         self.loop: ast.AST | None = None
@@ -79,10 +81,13 @@ class World:
 
     def release(self) -> None:
         """Break the cycles among frames and values, so that they need no garbage collection."""
-        for frame in filter(None, self.modules.values()):
+        for frame in self.frames:
             frame.names.clear()
+            frame.returns.clear()
+            frame.defining = None
         for builder in self.builders:
             builder.wires.clear()
+        self.frames.clear()
         self.modules.clear()
         self.builders.clear()
         self.functions.clear()
@@ -114,6 +119,7 @@ class Frame:
     )
 
     def __init__(self, world: World, source: Source, parent: "Frame | None" = None) -> None:
+        world.frames.append(self)
         self.world = world
         self.source = source
         self.parent = parent

@@ -60,6 +60,10 @@ def call_builder(world: World, builder: Builder, method: str, call: Arguments) -
     if method not in BUILDER_METHODS:
         return builder if method == "validate" else UNKNOWN
     looped = world.loop is not None and world.loop is not builder.loop
+    # The builder takes a copy, so what is added to a table or a list afterwards does not count.
+    if call.keywords or any(type(value) in (Items, Table) for value in call.args):
+        keywords = {name: containers.copied(value) for name, value in call.keywords.items()}
+        call = call._replace(args=list(map(containers.copied, call.args)), keywords=keywords)
     builder.wires.append(Wire(method, call, world.doubt(builder.guards), looped))
     if method == "compile":
         return Compiled(builder, call.keywords.get("name") or Const("LangGraph"))

@@ -39,6 +39,10 @@ class Reader:
             finally:
                 world.release()
 
+    def forget(self, path: Path) -> None:
+        """Free a file's tree, where it is unlikely to be read again."""
+        self._parsed.pop(path.resolve(), None)
+
 
 @contextmanager
 def collection_paused() -> Iterator[None]:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from edgewise.graph.topology import Edge, Router, label_text
-from edgewise_codegen.model import Role, RouterCode, Site
+from edgewise_codegen.model import Dialect, Role, RouterCode, Site
 from edgewise_codegen.read.annotations import input_type, is_literal, literal_names, return_type
 from edgewise_codegen.read.behaviour import Behaviour, callable_name, router_behaviour, started
 from edgewise_codegen.read.draft import Draft, Step
@@ -44,7 +44,7 @@ def add_router(draft: Draft, step: Step, source: str, taken: set[tuple[str, str]
     sends = {
         Edge(source, label_text(j.name.value), "send"): j.name for j in behaviour.jumps if j.send
     }
-    name = _unique(_router_name(step, path), source, taken)
+    name = _unique(_router_name(step, path, draft.dialect), source, taken)
     router = Router(source, name, (*routes, *sends))
 
     draft.add(router, step)
@@ -59,6 +59,8 @@ def add_router(draft: Draft, step: Step, source: str, taken: set[tuple[str, str]
         if schema := input_type(function):
             draft.inputs.add(schema)
     targets = {edge.label: edge.target for edge in routes}
+    mapped = draft.world.labels.setdefault(function.node, set()) if function else set()
+    mapped.update(targets)
     draft.code.routers[router] = RouterCode(
         step.call,
         form,
@@ -68,6 +70,7 @@ def add_router(draft: Draft, step: Step, source: str, taken: set[tuple[str, str]
         behaviour.plain,
         behaviour.single and (behaviour.understood or _is_one_label(returned)),
         tuple(started(group, targets) for group in behaviour.together),
+        mapped,
     )
     _mentions(draft, step, router, form, entries, declared, behaviour)
 
@@ -119,12 +122,14 @@ def _routes(
     return routes
 
 
-def _router_name(step: Step, path: Value) -> str:
+def _router_name(step: Step, path: Value, dialect: Dialect) -> str:
     name = callable_name(force(path))
     if name is None:
         written = step.call.arguments.get("path")
         name = getattr(written, "attr", None) or getattr(written, "id", None)
-    return name if name and name != "<lambda>" else "condition"
+    if name == "<lambda>":
+        return "lambda" if dialect == "edgewise" else "condition"
+    return name or "condition"
 
 
 def _unique(name: str, source: str, taken: set[tuple[str, str]]) -> str:

@@ -118,12 +118,7 @@ def _match(frame: Frame, statement: ast.Match) -> Flow:
 def _try(frame: Frame, statement: ast.Try) -> Flow:
     """The body is taken to succeed; a handler is one more way that things might go."""
     world = frame.world
-    handlers = [
-        handler.body
-        for handler in statement.handlers
-        if not all(isinstance(part, ast.Import | ast.ImportFrom) for part in statement.body)
-        and not (handler.type and _names_import_error(handler.type))
-    ]
+    handlers = [h.body for h in statement.handlers if not _stands_in(frame, statement, h)]
     before = frame.copy_of(frame.names)
     flow = run_block(frame, statement.body) or run_block(frame, statement.orelse)
     if handlers:
@@ -142,12 +137,15 @@ def _try(frame: Frame, statement: ast.Try) -> Flow:
     return run_block(frame, statement.finalbody) or flow
 
 
-def _names_import_error(caught: ast.expr) -> bool:
-    names = caught.elts if isinstance(caught, ast.Tuple) else [caught]
-    return any(
-        isinstance(name, ast.Name) and name.id in ("ImportError", "ModuleNotFoundError")
-        for name in names
-    )
+def _stands_in(frame: Frame, statement: ast.Try, handler: ast.ExceptHandler) -> bool:
+    """Whether a handler only supplies stand-ins for imports, which a working set-up never needs."""
+    if frame.world.in_body:
+        return False
+    only_imports = all(isinstance(part, ast.Import | ast.ImportFrom) for part in statement.body)
+    caught = ast.unparse(handler.type) if handler.type else ""
+    optional = only_imports or "ImportError" in caught or "ModuleNotFoundError" in caught
+    plain = (part for part in handler.body if isinstance(part, ast.Expr | ast.If | ast.For))
+    return optional and not any(map(frame.outline.wires, plain))
 
 
 def _loop(frame: Frame, statement: ast.For | ast.AsyncFor | ast.While) -> Flow:

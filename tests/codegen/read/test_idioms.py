@@ -342,3 +342,34 @@ def test_state_keys_and_reducers_are_read(tmp_path, state, kind, keys):
     )
     found = [":".join(filter(None, (key.name, key.reducer))) for key in graph.topology.keys]
     assert (graph.code.state.kind, found) == (kind, keys.split())
+
+
+def test_a_table_counts_as_it_was_when_it_was_given(tmp_path):
+    body = """
+        g = StateGraph(State)
+        table = {"x": "b"}
+        g.add_conditional_edges("a", c, table)
+        table["y"] = END
+        g.add_conditional_edges("b", c, path_map=table)
+        """
+    assert drawn(read(tmp_path, body)) == {"a?x:b", "b?x:b", "b?y:END"}
+
+
+def test_what_a_missing_import_leads_to_is_drawn(tmp_path):
+    graph = read(
+        tmp_path,
+        """
+        def ocr(state):
+            try:
+                import scanner
+            except ImportError:
+                return Command(goto=END)
+        g = StateGraph(State).add_node(ocr)
+        try:
+            import faster
+        except ImportError:
+            g.add_edge(START, "ocr")
+        """,
+    )
+    assert drawn(graph) == {"ocr!END", "START>ocr"}
+    assert len(graph.uncertain) == 1

@@ -28,6 +28,7 @@ def build(option, first="b"):
         ('g.add_conditional_edges("a", option)', "", "Where this router leads"),
         ('g.add_conditional_edges("a", c, option)', "", "table"),
         ('g.add_node("d", lambda s: Command(goto=s["text"]))', "", 'Where "d" goes'),
+        ('g.add_edge("a", ["a", END][option])', "", "target"),
         ("plugins.extend(g)", "", "handed to `plugins.extend`"),
         ("g.add_sequence(option)", "", "sequence"),
     ],
@@ -84,3 +85,11 @@ def test_a_run_adds_what_was_unknown_and_drops_what_did_not_happen(tmp_path):
 def test_an_old_run_does_not_change_a_graph_that_is_fully_known(tmp_path):
     graph = read(tmp_path, "g = StateGraph(State).add_node(a)")
     assert fill_in(graph, Topology((Node("removed"),))) == graph
+
+
+def test_a_router_that_the_run_knows_by_another_name_stays_one_router(tmp_path):
+    graph = read(tmp_path, START_OF_FACTORY + '    g.add_conditional_edges("a", option)')
+    route = Edge("a", END, "route", END)
+    ran = Topology((Node("a"),), (route,), (Router("a", "by_intent", (route,)),))
+
+    assert fill_in(graph, ran).topology.routers == (Router("a", "option", (route,)),)
