@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from edgewise.graph.topology import END, START, Edge, Router
 from edgewise_codegen.checks.problem import Fix, Problem, found, quoted
 from edgewise_codegen.edits.kinds import AddKey, AddLabel, AddNode, Reconnect, RenameWrite
-from edgewise_codegen.model import Code, Graph, Mention
+from edgewise_codegen.model import Code, Graph, Mention, RouterCode
 
 _COMPARISONS = 5_000
 
@@ -127,11 +127,20 @@ def _returned_as_written(mention: Mention) -> bool:
     )
 
 
+def _may_read(router: RouterCode, key: str) -> bool:
+    if router.function is None:
+        return not router.understood
+    return any(type(n) is ast.Constant and n.value == key for n in ast.walk(router.function.node))
+
+
 def unknown_keys(graph: Graph, code: Code) -> Iterator[Problem]:
     if code.channels is None or not code.whole:
         return
     speller = _Speller()
     state = getattr(code.state.site.node, "name", None) if code.state.site else None
+    after: dict[str, list[RouterCode]] = {}
+    for router, written in code.routers.items():
+        after.setdefault(router.source, []).append(written)
     for name, node in code.nodes.items():
         if not (node.plain and node.function):
             continue
@@ -139,6 +148,9 @@ def unknown_keys(graph: Graph, code: Code) -> Iterator[Problem]:
         for key, write in strays.items():
             # The engines use names such as __interrupt__ themselves.
             if key.startswith("__") or write.in_place:
+                continue
+            # LangGraph shows a node's whole update to the router after it.
+            if graph.dialect == "langgraph" and any(_may_read(r, key) for r in after.get(name, ())):
                 continue
             near = speller.nearest(key, code.channels)
             fix = Fix(f"Add {quoted(key)} to the state", (AddKey(graph.id, key, "Any"),))

@@ -139,6 +139,10 @@ WORKING = {
         LINE,
         'class Own(TypedDict):\n    n: int\ndef a(state): return {"n": 1}\ndef b(state: Own): pass',
     ),
+    "a key that LangGraph hands only to the node's router": (
+        ROUTED,
+        'def a(state): return {"next": "x"}\ndef r(state): return state["next"]',
+    ),
     "a key that is taken out again": (
         LINE,
         'def a(state):\n    update = {"scratch": 1}\n    update.pop("scratch")\n    return update',
