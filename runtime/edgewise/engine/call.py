@@ -97,7 +97,7 @@ class Call:
             yield from run_inside(scope, isolated(writes))
             self.result = plan.keys.view(plan.output, scope.state)
             return
-        run.observers = [partial(observer, self._graph) for observer in OBSERVERS]
+        run.observers = OBSERVERS.copy()
         place = self._place() if self._saver else None
         try:
             with closing_run(run):

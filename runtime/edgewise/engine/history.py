@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from edgewise.engine.opening import Place, steps_before
 from edgewise.engine.outputs import shown
-from edgewise.engine.restore import local_name
+from edgewise.engine.restore import index_of, local_name
 from edgewise.graph.commands import Interrupt
 from edgewise.graph.routes import Plan
 from edgewise.graph.state import Rejected
@@ -68,7 +68,7 @@ def _task(log: RunLog, task: Task, root: Plan, deep: bool) -> TaskSnapshot:
         state = config_of(log.info.thread, None, task.id)
         if deep:
             state = snapshot(log, inner, root, latest=True, deep=True)
-    error = task.error and f"{task.error.type}: {task.error.message}"
+    error = f"{task.error.type}: {task.error.message}" if task.error else None
     result = shown([(key, value.peek()) for key, value in task.update]) or {}
     done = task.status == "done"
     return TaskSnapshot(
@@ -84,9 +84,14 @@ def snapshot(
     stored = log.state(path=path) if latest else log.state(step) if step else log.starting_state()
     values = {key: value.peek() for key, value in stored.items()}
     due = [log.tasks[id] for id in (step.next if step else [task_id("", START, 0)])]
-    tasks = tuple(_task(log, task, root, deep) for task in due)
     finished = [task for task in due if latest and task.status == "done"]
-    if finished and (plan := plan_at(root, path)):
+    plan = plan_at(root, path)
+    if len(due) > 1:
+        # As LangGraph lists them: `Send`s, then nodes in the order in which they were added.
+        order = {name: place for place, name in enumerate(plan.nodes if plan else ())}
+        due.sort(key=lambda task: order.get(local_name(task), 0) if index_of(task) is None else -1)
+    tasks = tuple(_task(log, task, root, deep) for task in due)
+    if finished and plan:
         writers: list[Any] = [
             SimpleNamespace(title=task.node, writes=[(key, v.peek()) for key, v in task.update])
             for task in finished

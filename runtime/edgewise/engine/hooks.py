@@ -11,15 +11,15 @@ from edgewise.engine.revise import edit
 from edgewise.engine.signals import Paused
 
 if TYPE_CHECKING:
-    from edgewise.engine.compiled import CompiledGraph
     from edgewise.engine.saver import Saver
     from edgewise.engine.scope import Scope
+    from edgewise.graph.routes import Plan
     from edgewise.trace.records import Crossing
     from edgewise.trace.store import Origin
     from edgewise.trace.writer import RunWriter
 
-# Each is told of every crossing in every run that starts while it is listed.
-OBSERVERS: list[Callable[[CompiledGraph, Crossing], None]] = []
+# Each is told of every crossing, and the graph it is in, for runs that start while it is listed.
+OBSERVERS: list[Callable[[Plan, Crossing], None]] = []
 
 NodeFunction = Callable[[Any], Any]
 

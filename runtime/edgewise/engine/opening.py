@@ -118,7 +118,7 @@ def reopen(run: Run, plan: Plan, place: Place, origin: Origin, replaced: Collect
     if place.run is None:
         raise ResumeError(f'Thread "{place.thread}" has no run to resume. Give it an input.')
     store, number = place.store, place.run.number
-    forks = place.steps is not None
+    forks = run.is_fork = place.steps is not None
     if not forks:
         run.log = store.reopen(number)
     with refusal_undone(run):
@@ -202,6 +202,7 @@ def open_root(
         if command.resume is not ABSENT:
             answer(run, log, command.resume)
     if not saved:
+        scope.emit("values", scope.state.copy())
         yield from scope.start(writes)
     return scope
 

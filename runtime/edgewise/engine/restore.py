@@ -142,7 +142,8 @@ def load(
         _scheduled(step),
         _scheduled(next((s for s in reversed(steps) if s.number < step.number), None)),
         _journal(log, steps, plan) if path and plan else {},
-        released=step.run != log.info.id
+        released=run.is_fork
+        or step.run != log.info.id
         or any(
             s.kind == "update"
             for s in takewhile(lambda s: s.number == step.number, reversed(steps))

@@ -125,14 +125,7 @@ def update_as(scope: Scope, values: Any, node: str | None) -> Work[None]:
     task.start = time()
     task.writes, gotos = read_output(task, isolated(values), node)
     task.hops = [*gotos, *task.plan.fixed]
-    siblings = [done for done in scope.finished.values() if done.plan.name != node]
-    try:
-        scope.state = scope.applied(siblings)
-        for sibling in siblings:
-            sibling.writes, sibling.hops = (), ()
-        task.after = scope.applied([task])
-    except Rejected as rejected:
-        raise rejected.error from None
+    task.after = _applied(scope, task)
     for route in task.plan.routes:
         task.hops = [*task.hops, *(yield from task.route(route, task.after))]
     scope.close_step([task], "update")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from edgewise.engine.hooks import Hooks, NodeFunction
     from edgewise.engine.restore import Saved
+    from edgewise.graph.routes import Plan
     from edgewise.trace.records import Crossing
     from edgewise.trace.writer import RunWriter
 
@@ -32,7 +33,7 @@ class Settings:
         outer: Settings | None = None,
     ) -> None:
         inherited = outer.config if outer else {"recursion_limit": DEFAULT_LIMIT}
-        self.config = merged(inherited, defaults, config or {})
+        self.config: dict[str, Any] = merged(inherited, defaults, config or {})
         self.configurable: dict[str, Any] = self.config["configurable"]
         self.context: Any = outer.context if outer and context is None else context
         self.limit: int = self._positive("recursion_limit") or DEFAULT_LIMIT
@@ -72,8 +73,9 @@ class Run:
         self.loop = loop
         self.store = store
         self.log: RunWriter | None = None
-        self.observers: list[Callable[[Crossing], None]] = []
+        self.observers: list[Callable[[Plan, Crossing], None]] = []
         self.stopping = False
+        self.is_fork = False
         # How many steps the thread's earlier runs took.
         self.offset = 0
         self.saved: dict[str, Saved] = {}

@@ -39,7 +39,27 @@ class Scheduler:
         if arrivals:
             ready.update(self._arrive(arrivals))
         if self._deferred:
-            ready = self._defer(ready, bool(sends))
+            ready = self._defer(ready)
+        return [*((name, None, None) for name in sorted(ready)), *sends]
+
+    def advance_over(
+        self, skipped: Sequence[Due], led: Sequence[Hop], hops: Sequence[Hop]
+    ) -> list[Due]:
+        """Like `advance`, for hops taken in place of the step `skipped`, to which `led` had led.
+
+        As in LangGraph, a node stays due if a full join or the end of its deferral made it so.
+        """
+        plain = {hop.target for hop in led if hop.kind not in ("join", "send")}
+        joined = {hop.target for hop in led if hop.kind == "join"}
+        joined -= {join.target for join in self.waiting}
+        names = {name for name, index, _ in skipped if index is None}
+        deferred = {name for name in names if name in self._deferred}
+        full = names & joined | names - plain - deferred
+        again = {hop.target for hop in hops if hop.kind not in ("join", "send")}
+        due = self.advance([hop for hop in hops if hop.kind != "join" or hop.target not in full])
+        ready = full | deferred - again | {name for name, index, _ in due if index is None}
+        self.held = [name for name in self.held if name not in ready]
+        sends = (task for task in due if task[1] is not None)
         return [*((name, None, None) for name in sorted(ready)), *sends]
 
     def _arrive(self, arrivals: dict[str, set[str]]) -> Iterable[str]:
@@ -61,9 +81,10 @@ class Scheduler:
         self.waiting = waiting
         return full
 
-    def _defer(self, ready: set[str], busy: bool) -> set[str]:
+    def _defer(self, ready: set[str]) -> set[str]:
+        """Holds deferred nodes while others are ready. As in LangGraph, `Send`s do not count."""
         held = {*self.held, *(name for name in ready if name in self._deferred)}
-        if busy or ready - held:
+        if ready - held:
             self.held = sorted(held)
             return ready - held
         self.held = ()

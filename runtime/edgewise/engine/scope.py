@@ -23,7 +23,7 @@ from edgewise.graph.routes import Plan
 from edgewise.graph.schema import Schema
 from edgewise.graph.state import Rejected, State, Writes
 from edgewise.graph.topology import START
-from edgewise.trace.records import Crossing, Hop
+from edgewise.trace.records import Crossing, Hop, StepKind
 
 # How many steps before the limit are remembered, in order to name the cycle.
 RECENT = 200
@@ -106,7 +106,7 @@ class Scope:
         limit, taken, recent = self.settings.limit, 0, []
         pauses = plan.pause_before or plan.pause_after
         if self.resumed:
-            self.emit("values", self.state.copy())
+            self._announce_values()
         while True:
             if self._paced:
                 yield FLUSH
@@ -151,7 +151,7 @@ class Scope:
             for name, index, load in due
         ]
 
-    def close_step(self, tasks: Sequence[Task], kind: Any = "step") -> None:
+    def close_step(self, tasks: Sequence[Task], kind: StepKind = "step") -> None:
         """Applies the writes of finished tasks, stores the step and decides on the next."""
         first = tasks[0]
         try:
@@ -162,8 +162,12 @@ class Scope:
         first.after = None
         scheduler = self.scheduler
         self.undo = (scheduler.waiting, scheduler.held)
+        hops = first.hops if len(tasks) == 1 else [hop for task in tasks for hop in task.hops]
+        if kind == "step":
+            self.due = scheduler.advance(hops)
+        else:
+            self.due = scheduler.advance_over(self.due, self.hops(), hops)
         self.step, self.last = first.step, tasks
-        self.due = scheduler.advance(first.hops if len(tasks) == 1 else self.hops())
         if self.journal is not None and first.step:
             for task in tasks:
                 add_to_journal(self.journal, task.writes)
@@ -194,7 +198,19 @@ class Scope:
     def announce_update(self, task: Task) -> None:
         task.announced = True
         if "updates" in self.streams and task.plan.name != START:
-            self.emit("updates", {task.plan.name: shown(task.writes)})
+            writes = task.writes
+            if self.caller:
+                writes = [write for write in writes if write[0] in self.plan.output.fields]
+            self.emit("updates", {task.plan.name: shown(writes)})
+
+    def _announce_values(self, tasks: Sequence[Task] | None = None) -> None:
+        """Unless `tasks` wrote nothing. A graph inside another shows only its output keys."""
+        if "values" in self.streams:
+            state = (
+                self.keys.view(self.plan.output, self.state) if self.caller else self.state.copy()
+            )
+            if tasks is None or any(key in state for task in tasks for key, _ in task.writes):
+                self.emit("values", state)
 
     def _announce(self, tasks: Sequence[Task]) -> None:
         streams, observers = self.streams, self.run.observers
@@ -205,9 +221,8 @@ class Scope:
                 for stream in streams.get("edges", ()):
                     stream.put(self.path, "edges", crossing)
                 for observer in observers:
-                    observer(crossing)
-        if "values" in streams and any(task.writes for task in tasks):
-            self.emit("values", self.state.copy())
+                    observer(self.plan, crossing)
+        self._announce_values(tasks)
 
     def _pause_if_asked(self) -> None:
         plan = self.plan
@@ -222,11 +237,14 @@ class Scope:
         """A pause in mid-step shows the writes of the tasks that did finish."""
         if self.recorder:
             self.recorder.rest(tasks)
+        finished = [task for task in tasks if task.finished]
         try:
-            self.state = self.applied([task for task in tasks if task.finished], trial=True)
+            self.state = self.applied(finished, trial=True)
         except Rejected as rejected:
             rejected.writer.fail(rejected.error)
             raise rejected.error from None
+        if not self.caller:
+            self._announce_values(finished)
 
     def _endless(self, recent: list[str]) -> GraphRecursionError:
         *before, node = recent

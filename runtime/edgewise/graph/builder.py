@@ -46,7 +46,7 @@ class StateGraph(Generic[StateT]):
         self._keys = Keys()
         for schema in (state_schema, self.input_schema, self.output_schema):
             self._keys.schema(schema)
-        self._nodes: dict[str, NodePlan] = {}
+        self.nodes: dict[str, NodePlan] = {}
         self._shown: dict[str, Node] = {}
         self._edges: dict[Edge, None] = {}
         self._joins: dict[Join, None] = {}
@@ -86,7 +86,7 @@ class StateGraph(Generic[StateT]):
             )
         policies = (retry_policy,) if isinstance(retry_policy, RetryPolicy) else retry_policy
         schema = self._keys.schema(input_schema) if input_schema else self._schema_of(function)
-        self._nodes[name] = NodePlan(
+        self.nodes[name] = NodePlan(
             name,
             schema or self._keys.schema(self.state_schema),
             function,
@@ -109,7 +109,7 @@ class StateGraph(Generic[StateT]):
 
     def _new_name(self, node: Any) -> str:
         name = _text(node)
-        if name in self._nodes:
+        if name in self.nodes:
             raise InvalidGraphError(f'There is already a node named "{name}".')
         if name in (START, END, "") or ":" in name or "|" in name:
             raise InvalidGraphError(
@@ -207,8 +207,8 @@ class StateGraph(Generic[StateT]):
             topology.joins,
             frozenset(node.name for node in topology.nodes if node.defer),
             topology,
-            node_names(interrupt_before, self._nodes),
-            node_names(interrupt_after, self._nodes),
+            node_names(interrupt_before, self.nodes),
+            node_names(interrupt_after, self.nodes),
         )
         return CompiledGraph(self, plan, checkpointer or None, store, name or "graph")
 
@@ -219,10 +219,10 @@ class StateGraph(Generic[StateT]):
             if source == END or target == START:
                 raise InvalidGraphError("No edge can leave END or lead to START.")
             for name in (source, target):
-                if name not in self._nodes and name not in (START, END):
+                if name not in self.nodes and name not in (START, END):
                     raise InvalidGraphError(
                         f'An edge {"leaves" if name == source else f"from {source} leads to"} "{name}",'
-                        f" which is not a node.{did_you_mean(name, self._nodes)}"
+                        f" which is not a node.{did_you_mean(name, self.nodes)}"
                     )
         if all(source != START for source, _ in ends):
             raise InvalidGraphError('Nothing leaves START. Add an edge: add_edge(START, "first").')
@@ -234,7 +234,7 @@ class StateGraph(Generic[StateT]):
                 fixed.setdefault(edge.source, []).append(Hop(edge.source, edge.target, edge.kind))
         table = {}
         start = NodePlan(START, self._keys.schema(self.state_schema))
-        for name, node in {START: start, **self._nodes}.items():
+        for name, node in {START: start, **self.nodes}.items():
             routes = tuple(self._routes.get(name, ()))
             functions = (node.function, *(route.function for route in routes))
             awaits = any(function and function.is_async for function in functions) or bool(

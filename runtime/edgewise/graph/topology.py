@@ -1,6 +1,6 @@
 """The shape of a graph as plain data, shared by the engine, the reader, traces and the canvas."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from enum import Enum
 from typing import Any, Final, Literal
 
@@ -31,7 +31,7 @@ class Router:
 
     source: str
     name: str
-    edges: tuple[Edge, ...] = ()
+    edges: tuple[Edge, ...] = field(default=(), hash=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,7 @@ from edgewise.trace.records import Hop, RunInfo, RunStatus, StepKind, Waiting
 from edgewise.trace.rows import RowBuilder
 from edgewise.trace.secrets import redact
 from edgewise.trace.shadow import capture
+from edgewise.trace.streaming import StreamRedactor
 
 NOTE_DELAY = 0.05
 SUMMARY_LENGTH = 200
@@ -46,6 +47,7 @@ class RunWriter:
         self._timer: threading.Timer | None = None
         self._fault: BaseException | None = None
         self._finished = False
+        self._tokens: dict[str, StreamRedactor] = {}
         self._warned: set[str] = set()
         self.row = RowBuilder()
 
@@ -82,6 +84,7 @@ class RunWriter:
     def done(self, task: str, start: float, update: Writes | None, hops: Iterable[Hop]) -> None:
         """A task's result; `flush` or `step` commits it. No `update` stands for the input."""
         with self._lock:
+            self._end_tokens(task)
             state = self._states.get(task.rpartition("|")[0], {})
             slots = None
             if update is not None:
@@ -99,12 +102,14 @@ class RunWriter:
 
         texts = (type(error).__name__, str(error), "".join(format_exception(error)))
         with self._lock:
+            self._end_tokens(task)
             record = ("fail", task, int(start * 1e6), _now(), final, *map(storable, texts))
             self.row.records.append(record)
         self.flush()
 
     def asked(self, task: str, start: float, id: str, value: Any, schema: Any = None) -> None:
         with self._lock:
+            self._end_tokens(task)
             slots = self._whole(value), None if schema is None else self._whole(schema)
             self.row.records.append(("ask", task, int(start * 1e6), _now(), id, *slots))
         self.flush()
@@ -122,8 +127,20 @@ class RunWriter:
 
     def note(self, task: str, kind: str, data: Any) -> None:
         with self._lock:
-            self.row.records.append(("note", task, _now(), kind, self._whole(data)))
+            if kind == "token" and isinstance(data, str):
+                # A secret may arrive in pieces.
+                data = self._tokens.setdefault(task, StreamRedactor()).feed(data)
+                if not data:
+                    return
+            self._note(task, kind, data)
         self._flush_soon()
+
+    def _note(self, task: str, kind: str, data: Any) -> None:
+        self.row.records.append(("note", task, _now(), kind, self._whole(data)))
+
+    def _end_tokens(self, task: str) -> None:
+        if task in self._tokens and (rest := self._tokens.pop(task).rest()):
+            self._note(task, "token", rest)
 
     def scan(self, path: str, state: Mapping[str, Any], keys: Collection[str]) -> None:
         """Records what has changed in place under `keys`, in the middle of a step."""

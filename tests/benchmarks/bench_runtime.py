@@ -1,0 +1,231 @@
+"""The engine beside LangGraph and Burr. Edgewise always makes a record of each edge.
+
+Name sections to run only those: `python -m tests.benchmarks.bench_runtime steps stored`.
+"""
+
+import asyncio
+import operator
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from itertools import chain, count, product
+from pathlib import Path
+from types import SimpleNamespace
+
+from burr.core import ApplicationBuilder, Condition, action, default
+from langgraph.channels.delta import DeltaChannel
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.graph import StateGraph
+from langgraph.types import Send
+
+import edgewise
+from edgewise.engine.hooks import OBSERVERS
+from edgewise.trace.store import RunStore
+from tests.benchmarks import runtime_shapes as shapes
+from tests.benchmarks.report import (
+    LARGE,
+    against_limit,
+    against_peer,
+    best_of,
+    heading,
+    side_by_side,
+)
+
+LANGGRAPH = SimpleNamespace(StateGraph=StateGraph, Send=Send)
+SCALE = 10 if LARGE else 1
+ROUNDS = 1 if LARGE else 3
+_threads = count()
+
+
+def config():
+    return {"recursion_limit": 10**9, "configurable": {"thread_id": str(next(_threads))}}
+
+
+def with_edges(work):
+    """`work`, with each crossing made and kept."""
+
+    def run():
+        crossings = []
+        OBSERVERS.append(lambda _, crossing: crossings.append(crossing))
+        try:
+            work()
+        finally:
+            OBSERVERS.pop()
+
+    return run
+
+
+def runner(builder, input, saver=None, use_async=False):
+    graph = builder.compile(checkpointer=saver)
+
+    async def stream():
+        async for _ in graph.astream(input, config()):
+            pass
+
+    return (lambda: asyncio.run(stream())) if use_async else lambda: graph.invoke(input, config())
+
+
+def burr_runner(steps, as_chain):
+    """Burr's applications keep their state, so each round gets one that was built beforehand."""
+
+    @action(reads=["n"], writes=["n"])
+    def increment(state):
+        return state.update(n=state["n"] + 1)
+
+    if as_chain:
+        names = [f"n{place}" for place in range(steps)]
+        transitions = [(f"n{place}", f"n{place + 1}") for place in range(steps - 1)]
+    else:
+        names = ["step", "done"]
+        again = Condition.lmda(lambda state: state["n"] < steps - 1, ["n"])
+        transitions = [("step", "step", again), ("step", "done", default)]
+
+    def build():
+        builder = ApplicationBuilder().with_actions(**dict.fromkeys(names, increment))
+        builder = builder.with_transitions(*transitions).with_state(n=0)
+        return builder.with_entrypoint(names[0]).build()
+
+    applications = [build() for _ in range(ROUNDS)]
+    return lambda: applications.pop().run(halt_after=[names[-1]])
+
+
+def steps():
+    heading("Steps and Sends")
+    for title, shape, size in (
+        ("Chain of {:,} nodes", shapes.chain, 1000 * SCALE),
+        ("Loop of {:,} steps", shapes.loop, 10_000 * SCALE),
+    ):
+        times = side_by_side(
+            with_edges(runner(*shape(edgewise, size))),
+            runner(*shape(LANGGRAPH, size)),
+            burr_runner(size, shape is shapes.chain),
+            rounds=ROUNDS,
+        )
+        ours, langgraph, burr = (seconds / size * 1e6 for seconds in times)
+        against_peer(title.format(size), ours, "LangGraph", langgraph, "µs a step", 15)
+        against_peer(title.format(size), ours, "Burr", burr, "µs a step", 2)
+    size = 1000 * SCALE
+    works = (
+        with_edges(runner(*shapes.sends(edgewise, size))),
+        runner(*shapes.sends(LANGGRAPH, size)),
+    )
+    ours, theirs = (seconds / size * 1e6 for seconds in side_by_side(*works, rounds=ROUNDS))
+    against_peer(f"{size:,} Sends", ours, "LangGraph", theirs, "µs a task", 5)
+
+
+def stored_pair(folder, texts, message, reads):
+    """The seconds and megabytes of a stored chat, on our engine and on LangGraph."""
+    sizes = {}
+
+    def store(name, open_saver, builder, input):
+        file = folder / f"{name}-{next(_threads)}.db"
+        with open_saver(str(file)) as saver:
+            if name == "theirs":
+                saver.serde = JsonPlusSerializer(allowed_msgpack_modules=[shapes.Message])
+            builder.compile(checkpointer=saver).invoke(input, config())
+        sizes[name] = file.stat().st_size / 1e6
+
+    # Snapshots are what make its store grow faster than the chat, so it takes none.
+    delta = DeltaChannel(lambda old, new: [*old, *chain(*new)], snapshot_frequency=10**9)
+    ours = shapes.chat(edgewise, operator.add, texts, message, reads)
+    theirs = shapes.chat(LANGGRAPH, delta, texts, message, reads)
+    times = side_by_side(
+        partial(store, "ours", edgewise.SqliteSaver, *ours),
+        partial(store, "theirs", SqliteSaver.from_conn_string, *theirs),
+        rounds=1 if LARGE else 2,
+    )
+    return times, (sizes["ours"], sizes["theirs"])
+
+
+def stored():
+    heading("Stored steps, each appending 500 characters")
+    texts, peer = shapes.random_texts(2000 * SCALE), "LangGraph with DeltaChannel"
+    with tempfile.TemporaryDirectory() as folder:
+        for reads, message in product((False, True), (dict, shapes.Message)):
+            times, sizes = stored_pair(Path(folder), texts, message, reads)
+            title = f"{len(texts):,} {'dicts' if message is dict else 'pydantic messages'}"
+            title += ", list read at each step" * reads
+            against_peer(
+                title, times[0] * 1e3, peer, times[1] * 1e3, "ms", 5 if message is dict else 2
+            )
+            if not reads:
+                against_peer(title, sizes[0], peer, sizes[1], "MB", 3 if message is dict else None)
+
+
+def suite():
+    heading("The shapes of LangGraph's benchmark suite")
+    makers = {
+        f"Wide state, {60 * SCALE} rounds": partial(
+            shapes.wide, kind="dataclass", rounds=60 * SCALE
+        ),
+        f"Pydantic state, {60 * SCALE} rounds": partial(
+            shapes.wide, kind="pydantic", rounds=60 * SCALE
+        ),
+        f"Fan-out to {50 * SCALE} subgraphs": partial(shapes.fan_out, width=50 * SCALE),
+    }
+    for (title, make), saved, use_async in product(makers.items(), (False, True), (False, True)):
+        ours, theirs = side_by_side(
+            with_edges(
+                runner(
+                    *make(edgewise, use_async=use_async),
+                    saved and edgewise.InMemorySaver(),
+                    use_async,
+                )
+            ),
+            runner(*make(LANGGRAPH, use_async=use_async), saved and InMemorySaver(), use_async),
+            rounds=1 if LARGE else 2,
+        )
+        title += (", async" if use_async else ", sync") + ", stored in memory" * saved
+        against_peer(title, ours * 1e3, "LangGraph", theirs * 1e3, "ms", 5)
+
+
+def import_time(statement):
+    code = f"import time; t = time.perf_counter(); {statement}; print(time.perf_counter() - t)"
+    runs = (subprocess.check_output([sys.executable, "-c", code]) for _ in range(3))
+    return min(map(float, runs)) * 1e3
+
+
+def imports():
+    heading("Import")
+    ours, theirs = (
+        import_time(f"from {m} import StateGraph") for m in ("edgewise", "langgraph.graph")
+    )
+    against_peer("Import", ours, "LangGraph", theirs, "ms", 5)
+
+
+def long_run():
+    heading("Reading a long run")
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "runs.db"
+        builder, input = shapes.chat(edgewise, operator.add, shapes.random_texts(20_000))
+        with edgewise.SqliteSaver(file) as saver, RunStore.open(file) as store:
+            graph = builder.compile(checkpointer=saver)
+            graph.invoke(input, config())
+            log = store.log("last")
+            last = log.steps[-2]
+            shown = best_of(lambda: [value.json() for value in log.state(last).values()], 3)
+            against_limit("Show the whole state at step 19,999", shown * 1e3, "ms", 100)
+            point = {"configurable": {"checkpoint_id": last.checkpoint_id}}
+            resumed = best_of(lambda: graph.invoke(None, point), 3)
+            against_limit("Resume from step 19,999", resumed * 1e3, "ms", 500)
+            runner(*shapes.loop(edgewise, 100_000), saver)()
+            opened = best_of(lambda: store.log("last"), 3)
+            against_limit("Open a run of 100,000 edges", opened * 1e3, "ms", 1000)
+
+
+def overlap():
+    heading("Blocking nodes")
+    builder = edgewise.StateGraph(shapes.Count).add_node("sleep", lambda _: time.sleep(0.2))
+    builder.add_conditional_edges(shapes.START, lambda _: [edgewise.Send("sleep", 0)] * 100)
+    against_limit("100 Sends that sleep 200 ms", best_of(runner(builder, {}), 2) * 1e3, "ms", 400)
+
+
+if __name__ == "__main__":
+    sections = (steps, stored, imports, suite, long_run, overlap)
+    named = [section for section in sections if section.__name__ in sys.argv]
+    for section in named or sections:
+        section()
