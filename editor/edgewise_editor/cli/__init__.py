@@ -20,6 +20,7 @@ COMMANDS = (
     "trace",
     "diff",
     "coverage",
+    "test",
 )
 HELP = (
     "Draw a state graph, keep it as Python, see every edge that a run takes.\n\n"

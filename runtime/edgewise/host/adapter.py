@@ -50,7 +50,9 @@ class Adapter(Protocol):
     def run_node(self, node: str, input: Any, launch: Launch, is_payload: bool) -> Any:
         """What the node returns."""
 
-    def command(self, update: Any, goto: Iterable[str | tuple[str, Any]]) -> Any:
+    def command(
+        self, update: Any, goto: Iterable[str | tuple[str, Any]], parent: bool = False
+    ) -> Any:
         """This engine's `Command`. A pair in `goto` is a `Send`."""
 
 
@@ -77,9 +79,13 @@ class EdgewiseAdapter:
     def run_node(self, node: str, input: Any, launch: Launch, is_payload: bool) -> Any:
         return self._graph.run_node(node, input, launch.config, context=launch.context)
 
-    def command(self, update: Any, goto: Iterable[str | tuple[str, Any]]) -> Any:
+    def command(
+        self, update: Any, goto: Iterable[str | tuple[str, Any]], parent: bool = False
+    ) -> Any:
         targets = [to if isinstance(to, str) else edgewise.Send(*to) for to in goto]
-        return edgewise.Command(update=update, goto=targets)
+        return edgewise.Command(
+            graph=edgewise.Command.PARENT if parent else None, update=update, goto=targets
+        )
 
     def _invoke(self, input: Any, configurable: dict[str, str], watch: Watch) -> Any:
         config = watch.config_with(**configurable)

@@ -1,4 +1,4 @@
-"""The child's entry point, run by path in an interpreter that need not have Edgewise."""
+"""Starts the child, or pytest. It is run by path, in an interpreter that need not have Edgewise."""
 
 import os
 import sys
@@ -19,9 +19,23 @@ def boot() -> None:
     sys.modules["edgewise"] = package = module_from_spec(spec)
     spec.loader.exec_module(package)
 
+    if sys.argv[1:2] == ["pytest"]:
+        sys.exit(run_pytest(sys.argv[2:]))
+
     from edgewise.host.child import main
 
     main()
+
+
+def run_pytest(arguments: list[str]) -> int:
+    try:
+        import pytest
+    except ModuleNotFoundError as error:
+        from edgewise.host.failures import describe
+
+        sys.exit(f"Error: {describe(error).message}")
+    sys.path.insert(0, os.getcwd())
+    return pytest.main(["-p", "edgewise.testing.plugin", *arguments])
 
 
 if __name__ == "__main__":

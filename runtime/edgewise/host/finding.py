@@ -92,7 +92,7 @@ def _subgraphs(topology: Topology) -> Iterator[Topology]:
 
 
 def _factories(module: ModuleType) -> list[str]:
-    """Functions that seem to return a graph without running it, and that no other such one calls."""
+    """Functions that seem to return a graph without running it, and that none such calls."""
     uses = {
         name: set(inspect.unwrap(value).__code__.co_names)
         for name, value in vars(module).items()

@@ -1,10 +1,12 @@
 """Start, resume and fork for a graph of LangGraph's."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
+from langgraph.errors import GraphInterrupt
 from langgraph.types import Command, Send
 
 from edgewise.engine.context import note
@@ -29,6 +31,7 @@ class LangGraphAdapter:
 
     def __init__(self, graph: Any, awaited: bool) -> None:
         prepare(graph)
+        logging.getLogger("concurrent.futures").addFilter(_is_worth_showing)
         self._graph = graph
         self._awaited = awaited or _has_async_part(graph)
         self.topology = topology_of(graph)
@@ -87,10 +90,11 @@ class LangGraphAdapter:
             spec.runnable, input, None if is_payload else spec.input_schema, wait_for
         )
 
-    def command(self, update: Any, goto: Iterable[str | tuple[str, Any]]) -> Any:
-        return Command(
-            update=update, goto=[to if isinstance(to, str) else Send(*to) for to in goto]
-        )
+    def command(
+        self, update: Any, goto: Iterable[str | tuple[str, Any]], parent: bool = False
+    ) -> Any:
+        targets = [to if isinstance(to, str) else Send(*to) for to in goto]
+        return Command(graph=Command.PARENT if parent else None, update=update, goto=targets)
 
     def _restored(self, log: RunLog) -> tuple[Any, Scope]:
         """Where a run stands, and its input again if it has not got past START."""
@@ -114,8 +118,7 @@ class LangGraphAdapter:
                 _recall_answers(log, ledger)
                 saver.pass_gate(root, resumed=True)
             output = self._invoke(input, saver, watch)
-            while saver.edited and not any(scope.is_at_static_pause() for scope in saver.edited):
-                saver.edited.clear()
+            while saver.must_restart():
                 output = self._invoke(None, saver, watch)
         except BaseException as error:
             ledger.settle_failures()
@@ -130,9 +133,13 @@ class LangGraphAdapter:
         config["callbacks"] = [_Tokens()]
         # Only with "sync" does LangGraph wait for the saver before it starts the next step.
         options = {"context": watch.context, "durability": "sync"}
-        if self._awaited:
-            return wait_for(graph.ainvoke(input, config, **options))
-        return graph.invoke(input, config, **options)
+        try:
+            if self._awaited:
+                return wait_for(graph.ainvoke(input, config, **options))
+            return graph.invoke(input, config, **options)
+        except GraphInterrupt:
+            # The saver's own, after an edit.
+            return saver.root.state
 
 
 class _Tokens(BaseCallbackHandler):
@@ -154,6 +161,11 @@ class _Tokens(BaseCallbackHandler):
         if text and run_id not in self._streamed:
             note("token", text)
         self._streamed.discard(run_id)
+
+
+def _is_worth_showing(record: logging.LogRecord) -> bool:
+    """LangGraph complains that it cannot save a task that outlived a failure. We have saved it."""
+    return not record.exc_info or "futures after shutdown" not in str(record.exc_info[1])
 
 
 def _recall_answers(log: RunLog, ledger: Ledger) -> None:

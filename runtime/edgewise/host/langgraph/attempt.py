@@ -52,8 +52,7 @@ class RecordedAttempt(Attempt):
         super().__init__(task, config)
         self.scope, self._ledger, self._writer = scope, ledger, ledger.writer
         place = config["metadata"]["langgraph_path"][1]
-        is_handler = getattr(task.spec, "is_error_handler", False)
-        self._index = place if isinstance(place, int) and not is_handler else None
+        self._index = place if isinstance(place, int) else None
         self.id = task_id(scope.path, task.node, scope.step + 1, self._index)
         self.node = scope.prefix + task.node
         self._earlier = scope.finished.get(self.id)

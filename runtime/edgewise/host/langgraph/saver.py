@@ -60,7 +60,7 @@ class LogSaver(BaseCheckpointSaver[int]):
         super().__init__()
         self.root, self._log, self._ledger, self._watch = root, log, ledger, watch
         # LangGraph runs a shallow copy of its saver, so whatever changes is in a container.
-        self.edited: list[Scope] = []
+        self._edited: list[Scope] = []
         self._by_path: dict[str, Scope] = {}
         self._by_namespace: dict[tuple[str, str], Scope] = {}
         self._callers: dict[str, RecordedAttempt] = {}
@@ -68,10 +68,12 @@ class LogSaver(BaseCheckpointSaver[int]):
 
     def attempt(self, task: WatchedTask, config: Any) -> RecordedAttempt | None:
         namespace = config["metadata"]["langgraph_checkpoint_ns"]
-        scope = self._by_namespace.get((_thread(config), namespace.rpartition("|")[0]))
+        # An error handler is named after the task that failed, and runs beside it.
+        depth = 2 if getattr(task.spec, "is_error_handler", False) else 1
+        scope = self._by_namespace.get((_thread(config), "|".join(namespace.split("|")[:-depth])))
         if scope is None:
             return None
-        scope.graph = task.graph
+        scope.graph, scope.has_begun_step = task.graph, True
         if task.node == START and scope.path:
             scope.writer.enter(scope.path, task.graph.builder.channels)
         attempt = RecordedAttempt(task, config, scope, self._ledger)
@@ -86,6 +88,7 @@ class LogSaver(BaseCheckpointSaver[int]):
         if scope is None:
             return None
         self._by_namespace[_thread(config), namespace] = scope
+        scope.has_begun_step = True
         if scope.step < 0 and not scope.state:
             return None
         checkpoint = scope.checkpoint()
@@ -101,7 +104,7 @@ class LogSaver(BaseCheckpointSaver[int]):
             self._forget_calls_of(scope)
             if self.pass_gate(scope, resumed=False):
                 # The running loop has the old values. It ends as at a pause, and starts again.
-                self.edited.append(scope)
+                self._edited.append(scope)
                 raise GraphInterrupt()
         return _at(config, checkpoint)
 
@@ -122,6 +125,12 @@ class LogSaver(BaseCheckpointSaver[int]):
         self, config: Any, writes: Any, task_id: str, task_path: str = ""
     ) -> None:
         pass
+
+    def must_restart(self) -> bool:
+        """Whether the run ended only because of an edit. A restart would skip a static pause."""
+        edited, scopes = bool(self._edited), (self.root, *self._by_path.values())
+        self._edited.clear()
+        return edited and not any(scope.graph and scope.is_at_static_pause() for scope in scopes)
 
     def pass_gate(self, scope: Scope, resumed: bool) -> bool:
         """Whether the state was edited while the run was held there."""

@@ -54,6 +54,7 @@ class Scope:
         self.ran: list[Result] = []
         self.due: list[tuple[str, int | None]] = []
         self.finished: dict[str, Result] = {}
+        self.has_begun_step = True
 
     def inherit(self, log: RunLog, step: Step | None) -> None:
         """Starts from the end of an earlier call's step, or from where that call started."""
@@ -99,6 +100,7 @@ class Scope:
         self.ran = sorted(self.finished.values(), key=_order_of_writes)
         self.finished = {}
         self.step += 1
+        self.has_begun_step = False
         self.before = self.triggers
         self._schedule({key: value for key, value in values.items() if key not in keys})
         self._store("step", {key for result in self.ran for key, _ in result.update})
@@ -114,8 +116,10 @@ class Scope:
             schema.model_validate({k: v for k, v in state.items() if k in schema.model_fields})
         ran = [self._asked_again(result, state, surroundings) for result in self.ran]
         for old, new in zip(self.ran, ran, strict=True):
-            if any(hop.router for hop in (*old.hops, *new.hops)):
-                self.writer.rerouted(old.id, _kept(old.hops, new.hops))
+            kept = _kept(old.hops, new.hops)
+            new.hops[:] = [old.hops[hop] if isinstance(hop, int) else hop for hop in kept]
+            if kept != list(range(len(old.hops))):
+                self.writer.rerouted(old.id, kept)
         sent = [[hop for r in rs for hop in r.hops if hop.kind == "send"] for rs in (self.ran, ran)]
         self.state, self.ran = state, ran
         self._schedule(self._triggers_after(ran))
@@ -138,9 +142,9 @@ class Scope:
         ]
 
     def is_at_static_pause(self) -> bool:
-        """Whether the graph's `interrupt_before` or `interrupt_after` applies here."""
+        """Whether the graph's `interrupt_before` or `interrupt_after` now holds it back."""
         before, after = self.graph.interrupt_before_nodes, self.graph.interrupt_after_nodes
-        return bool(self.due) and (
+        return bool(self.due and not self.has_begun_step) and (
             any(before == "*" or node in before for node, _ in self.due)
             or any(r.node != START if after == "*" else r.node in after for r in self.ran)
         )
@@ -218,7 +222,7 @@ class Scope:
             due,
             kind,
             waiting,
-            deferred,
+            sorted(set(deferred)),
             self.triggers or None,
             written,
         )
@@ -252,12 +256,12 @@ def _live(name: str, value: Value) -> Any:
 
 def _kept(old: list[Hop], new: list[Hop]) -> list[Hop | int]:
     """The new hops, with its old place for each that was there before."""
-    left: list[Hop | None] = list(old)
-    marked: list[Hop | int] = []
-    for hop in new:
-        marked.append(left.index(hop) if hop in left else hop)
-        if hop in left:
-            left[left.index(hop)] = None
+    left: list[Any] = [(hop[:5], hop.payload) for hop in old]
+    marked: list[Hop | int] = list(new)
+    for at, hop in enumerate(new):
+        if (hop[:5], hop.payload) in left:
+            marked[at] = place = left.index((hop[:5], hop.payload))
+            left[place] = None
     return marked
 
 
