@@ -8,6 +8,7 @@ from typing import Any
 from edgewise.errors import GraphError
 
 SETTINGS_FILE = "edgewise.toml"
+MANIFEST = "langgraph.json"
 ROOT_MARKS = (SETTINGS_FILE, "pyproject.toml", ".git")
 
 
@@ -35,12 +36,13 @@ class Target:
 
 
 def project_root(start: Path) -> Path:
-    """The nearest folder with a root mark, else the folder that `start` is, or is in."""
+    """The nearest folder with a root mark, else with a `langgraph.json`, else `start`'s own."""
     start = start.absolute()
     folder = (start if start.is_dir() else start.parent).resolve()
-    for candidate in (folder, *folder.parents):
-        if any((candidate / mark).exists() for mark in ROOT_MARKS):
-            return candidate
+    for marks in (ROOT_MARKS, (MANIFEST,)):
+        for candidate in (folder, *folder.parents):
+            if any((candidate / mark).exists() for mark in marks):
+                return candidate
     return folder
 
 

@@ -84,6 +84,8 @@ def conclude(finished: Finished, root: Path) -> NoReturn:
         if failure.traceback and failure.node:
             _say(failure.traceback.rstrip())
         _say(f"Error: {failure.message}")
+        if failure.install:
+            _say("Or name another interpreter with --python.")
         if failure.node:
             _say(f"To go on from {failure.node} once it is fixed{resume}")
     else:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import typer
 
-from edgewise.project import project_root
+from edgewise.project import MANIFEST, project_root
 from edgewise_editor.cli.following import Python
-from edgewise_editor.runs.environment import MANIFEST, child_environment, nearest_manifest
+from edgewise_editor.runs.environment import child_environment, nearest_manifest
 from edgewise_editor.runs.interpreter import choose_interpreter
 from edgewise_editor.runs.session import BOOT
 

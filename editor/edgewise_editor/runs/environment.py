@@ -7,9 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from edgewise.project import ProjectError, Target, project_root
-
-MANIFEST = "langgraph.json"
+from edgewise.project import MANIFEST, ProjectError, Target, project_root
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 import sys
 import threading
 from collections.abc import Callable
@@ -44,11 +45,16 @@ class Capture:
             )
             for name in ("stdout", "stderr")
         )
+        self._is_forked = False
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._let_go)
         after_import("logging", self._watch_logging)
         after_import("pydantic.types", _watch_secret_strings)
 
     def write(self, stream: str, data: bytes, flush: bool = False) -> None:
-        if getattr(self._logging, "active", False):
+        if self._is_forked:
+            os.write(2, data)
+        if self._is_forked or getattr(self._logging, "active", False):
             return
         task = CURRENT_TASK.get()
         key = (task.id if task else "", stream)
@@ -66,6 +72,10 @@ class Capture:
             for key in [key for key in self._lines if key[0].startswith(tasks_within)]:
                 line = self._lines.pop(key)
                 self._printed(line, line.redactor.feed(line.text) + line.redactor.rest())
+
+    def _let_go(self) -> None:
+        """A process that a node forks must not write to our store or our pipe."""
+        self._is_forked = True
 
     def _printed(self, line: _Line, text: str) -> None:
         if text:
@@ -85,6 +95,8 @@ class Capture:
         formatter = logging.Formatter()
 
         def call_handlers(logger: logging.Logger, record: logging.LogRecord) -> None:
+            if self._is_forked:
+                return hand_on(logger, record)
             try:
                 text = redact(formatter.format(record))
             except Exception:

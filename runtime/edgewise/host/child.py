@@ -34,8 +34,7 @@ def main() -> NoReturn:
     outbox.send(loaded)
 
     requests: queue.SimpleQueue[Request | Controls | None] = queue.SimpleQueue()
-    busy = threading.Event()
-    listen = (orders, driver, requests, busy)
+    listen = (orders, driver, requests)
     threading.Thread(target=_listen, args=listen, name="edgewise-orders", daemon=True).start()
     controls = Controls()
     # Nodes run on the main thread, as they do in a script.
@@ -43,10 +42,7 @@ def main() -> NoReturn:
         if isinstance(request, Controls):
             controls = request
             continue
-        busy.set()
-        finished = driver.perform(request, controls.pins)
-        busy.clear()
-        outbox.send(finished)
+        outbox.send(driver.perform(request, controls.pins))
     # A plain exit would wait for every thread that a node has left behind.
     atexit._run_exitfuncs()
     capture.settle()
@@ -80,16 +76,17 @@ def _listen(
     orders: BinaryIO,
     driver: Driver,
     requests: queue.SimpleQueue[Request | Controls | None],
-    busy: threading.Event,
 ) -> None:
     for line in orders:
         message = loads(line)
         if isinstance(message, Controls):
             driver.gate.breakpoints = message.breakpoints
+        elif isinstance(message, Request):
+            driver.gate.admit()
         if isinstance(message, Request | Controls):
             requests.put(message)
         else:
             driver.gate.order(message)
-    if busy.is_set():
+    if driver.gate.requests:
         os._exit(1)
     requests.put(None)

@@ -71,7 +71,7 @@ class Driver:
             return self._failed(error, request.node if isinstance(request, RunNode) else None)
         finally:
             self._capture.writer = None
-            self.gate.reset()
+            self.gate.dismiss()
 
     def _dispatch(self, request: Request, pins: dict[str, Any]) -> Any:
         if isinstance(request, Start):

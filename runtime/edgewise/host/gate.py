@@ -55,6 +55,8 @@ class Gate:
         held: Callable[[Held | None], None],
     ) -> None:
         self.breakpoints: Sequence[Breakpoint] = ()
+        self.requests = 0
+        self._counting = threading.Lock()
         self._drawn = drawn
         self._crossed = crossed
         self._held = held
@@ -63,18 +65,28 @@ class Gate:
         self._arrival: Arrival | None = None
         self._stepping = self._holding = False
 
+    def admit(self) -> None:
+        """A request has come, and orders from now on are meant for it."""
+        with self._counting:
+            self.requests += 1
+
     def expect(self, arrival: Arrival) -> None:
         self._arrival = arrival
 
-    def reset(self) -> None:
-        self._arrival, self._stepping = None, False
+    def dismiss(self) -> None:
+        """A request has ended. A `Pause` that came too late must not hold the next one."""
+        with self._counting:
+            self.requests -= 1
+            self._arrival, self._stepping = None, False
 
     def order(self, order: Pause | Proceed | EditState) -> None:
         """Called from another thread. Only `Pause` means anything to a run that is not held."""
         if isinstance(order, Pause):
-            self._stepping = True
+            with self._counting:
+                self._stepping = self.requests > 0
         elif self._holding:
-            self._holding = isinstance(order, EditState)
+            if isinstance(order, Proceed):
+                self._holding, self._stepping = False, order.one_step
             self._orders.put(order)
 
     def __call__(self, boundary: Boundary) -> None:
@@ -99,7 +111,6 @@ class Gate:
             self._held(Held(boundary.path, boundary.step, tuple(boundary.next), hit, problem))
             order = self._orders.get()
             if isinstance(order, Proceed):
-                self._stepping = order.one_step
                 self._held(None)
                 return
             try:

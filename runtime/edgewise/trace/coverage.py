@@ -7,6 +7,7 @@ from pathlib import Path
 
 from edgewise.graph.topology import DrawnEdges, Edge, Topology
 from edgewise.trace.store import RunStore
+from edgewise.trace.values import collector_paused
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,7 @@ def measure(topology: Topology, crossed: Iterable[Edge], runs: int = 0) -> Cover
     return Coverage(counts, runs)
 
 
+@collector_paused()
 def stored_coverage(
     store: RunStore, module: Path, topology: Topology, names: Collection[str] | None = None
 ) -> Coverage:

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 from itertools import zip_longest
+from operator import attrgetter
 from typing import Any, Final
 
 from edgewise.trace.log import RunLog, owner_of
 from edgewise.trace.records import Crossing
 from edgewise.trace.store import RunRef, RunStore
+from edgewise.trace.values import collector_paused
 
 
 class Absent(Enum):
@@ -18,6 +20,8 @@ class Absent(Enum):
 
 ABSENT: Final = Absent.ABSENT
 LONGEST_SHOWN = 200
+
+_identity = attrgetter("step", "source", "target", "kind", "label")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,17 +42,19 @@ class Comparison:
     changes: tuple[Change, ...]
 
 
+@collector_paused()
 def compare(store: RunStore, run_a: RunRef, run_b: RunRef) -> Comparison:
     logs = store.log(run_a), store.log(run_b)
     states = ({key: value.json() for key, value in log.state().items()} for log in logs)
     changes = tuple(differences(*states))
     paths = [path_taken(log) for log in logs]
     for shared, (a, b) in enumerate(zip_longest(*paths)):
-        if a is None or b is None or (a.step, a.edge) != (b.step, b.edge):
+        if a is None or b is None or _identity(a) != _identity(b):
             return Comparison(shared, (a, b), changes)
     return Comparison(len(paths[0]), None, changes)
 
 
+@collector_paused()
 def path_taken(log: RunLog) -> list[Crossing]:
     """The crossings that count, in an order that does not depend on which parallel task won.
 

@@ -16,9 +16,9 @@ SECRET = "sk-lab-0123456789abcdef"
 WAIT = 60
 
 IMPORTS = {
-    "edgewise": "from edgewise import END, START, Command, RetryPolicy, Send, StateGraph, interrupt",
+    "edgewise": "from edgewise import END, START, Command, Send, StateGraph, interrupt",
     "langgraph": "from langgraph.graph import END, START, StateGraph\n"
-    "from langgraph.types import Command, RetryPolicy, Send, interrupt",
+    "from langgraph.types import Command, Send, interrupt",
 }
 BODY = """
 import logging

@@ -137,13 +137,18 @@ def test_the_projects_own_environment_runs_the_graph_without_having_edgewise(cli
     code, _, err = cli("run", "lab.py")
     assert code == 1
     assert "uv pip install --python" in err
-    assert err.endswith(" langgraph\n")
+    assert " langgraph\n" in err
 
 
 def test_a_manifest_names_the_graph_and_its_variables(cli, root):
-    (root / "lab.py").rename(root / "agent.py")
+    (root / "edgewise.toml").unlink()
+    (root / "src").mkdir()
+    (root / "lab.py").rename(root / "src/agent.py")
     (root / ".env").rename(root / "other.env")
-    manifest = {"graphs": {"inner": "./agent.py:review", "all": "agent:graph"}, "env": "other.env"}
+    manifest = {
+        "graphs": {"inner": "./src/agent.py:review", "all": "agent:graph"},
+        "env": "other.env",
+    }
     (root / "langgraph.json").write_text(json.dumps(manifest))
 
     assert "langgraph.json:inner" in cli("run", "langgraph.json")[2]

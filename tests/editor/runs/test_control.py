@@ -105,13 +105,8 @@ def test_stepping_goes_through_a_subgraph(lab):
     assert places == [("", 0), ("", 1), ("", 2), ("review:3", 0), ("review:3", 1), ("", 3)]
 
 
-def test_pause_holds_at_the_end_of_a_step(lab):
-    lab.send(breaking_at("small"), PLAIN)
-
-    assert lab.send(Proceed(one_step=True)).step == 2
-    assert lab.send(Proceed()).status == "done"
-    assert lab.send(Pause(), PLAIN).step == 0
-    lab.send(Controls(), Proceed())
+def test_a_pause_that_comes_too_late_does_not_hold_the_next_run(lab):
+    assert lab.send(Pause(), PLAIN).status == "done"
 
 
 def test_an_edit_skips_reducers_asks_the_router_again_and_keeps_other_tasks(lab):

@@ -30,7 +30,7 @@ class Player:
         return self.adapter.fork(self.log.info.id, step, self.watch)
 
     def finish(self, begin, answer, passing=()):
-        """Calls `begin`, then resumes past pauses and the errors `passing` until the run is done."""
+        """Calls `begin`, then resumes past pauses and the errors `passing` to the run's end."""
         work = begin
         while True:
             try:
