@@ -77,6 +77,7 @@ class RandomGraph:
     body: str
     is_async: bool
     uses_pydantic: bool
+    may_fail: bool
 
     def source(self, dialect="edgewise"):
         pydantic = "from pydantic import BaseModel\n" if self.uses_pydantic else ""
@@ -97,10 +98,18 @@ def random_graph(seed, features=FEATURES):
     """The same graph for the same seed. Each graph uses a random part of `features`."""
     rng = Random(seed)
     chosen = {feature for feature in sorted(features) if rng.random() < 0.6}
+    if "failures" in chosen:
+        # When LangGraph cancels a failed node's async sibling, it may store half of its result.
+        chosen -= {rng.choice(["failures", "async", "async"])}
     module = _Module(rng, chosen)
     _Graph(module, "", 0, ()).write()
     module.lines.append(f'INPUT = {{"topic": "t{rng.randrange(9)}", "n": {rng.randrange(3)}}}')
-    return RandomGraph("\n\n" + "\n".join(module.lines) + "\n", module.is_async, module.pydantic)
+    return RandomGraph(
+        "\n\n" + "\n".join(module.lines) + "\n",
+        module.is_async,
+        module.pydantic,
+        "failures" in chosen,
+    )
 
 
 class _Module:
@@ -132,7 +141,9 @@ class _Graph:
     """Fixed edges lead only forward in `nodes`; a way back is open only while `n` is small."""
 
     def __init__(self, module, tag, depth, above):
-        self.module, self.rng, self.chance = module, module.rng, module.chance
+        self.module, self.rng = module, module.rng
+        # A `Command.PARENT` would race with other branches, so a graph that leaves is one line.
+        self.leaves = bool(above) and module.chance("parent", 0.3)
         self.tag, self.depth, self.above = tag, depth, above
         size = self.rng.randint(1, 3) if depth else self.rng.randint(2, 6)
         # Their order by name, which orders writes, is unlike their order in the graph.
@@ -147,6 +158,10 @@ class _Graph:
         self.edges = []
         self.workers = []
         self.subgraphs = set()
+
+    def chance(self, feature, probability):
+        branches = feature in ("commands", "joins", "routers", "sends", "subgraphs")
+        return not (branches and self.leaves) and self.module.chance(feature, probability)
 
     def read(self, key):
         return f'state["{key}"]' if self.kind == "dict" else f"state.{key}"
@@ -274,12 +289,10 @@ class _Graph:
         self.add_node(name, f"do_{name}", options)
 
     def returning(self, place, update):
-        if place and self.above and self.chance("parent", 0.25):
+        if self.leaves and place == len(self.nodes) - 1:
             goto = self.rng.choice(self.above)
             up = f'Command(graph=Command.PARENT, update={{"log": [said]}}, goto="{goto}")'
-            # Two in one step would race, so only a graph's last node may leave.
-            if place == len(self.nodes) - 1:
-                return [f"return {up}"]
+            return [f"return {up}"]
         if not self.chance("commands", 0.3):
             return [f"return {update}"]
         goto = self.rng.choice(
@@ -300,7 +313,8 @@ class _Graph:
                 sources = rng.sample(nodes[:place], rng.randint(2, min(3, place)))
                 self.edges.append(f'add_edge({sources!r}, "{name}")')
                 continue
-            for source in rng.sample(range(-1, place), rng.choice([1, 1, 1, 2])):
+            earlier = rng.sample(range(-1, place), rng.choice([1, 1, 1, 2]))
+            for source in [place - 1] if self.leaves else earlier:
                 start = "START" if source < 0 else f'"{nodes[source]}"'
                 self.edges.append(f'add_edge({start}, "{name}")')
         for place in range(-1, len(nodes)):

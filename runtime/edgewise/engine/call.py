@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
     from edgewise.engine.compiled import CompiledGraph
+    from edgewise.trace.store import Origin
 
 INTERRUPT = "__interrupt__"
 
@@ -162,7 +163,7 @@ class Call:
         hooks = self.run.hooks
         return self._graph.place(self._settings.configurable, hooks.saver if hooks else None)
 
-    def _origin(self) -> Any:
+    def _origin(self) -> Origin:
         return (self.run.hooks and self.run.hooks.origin) or self._graph.origin
 
     def _scope(self, stream: Stream | None) -> Scope:

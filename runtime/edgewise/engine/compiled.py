@@ -90,7 +90,7 @@ class CompiledGraph:
     def invoke(
         self, input: Any, config: Config = None, **options: Unpack[Options]
     ) -> dict[str, Any]:
-        """Runs to the end, or to a pause; then the result has `__interrupt__` if there are questions."""
+        """Runs to the end or to a pause. Open questions are in the result as `__interrupt__`."""
         call = Call(self, config, **options)
         drive(call.work(input), call.run.loop)
         return call.result
@@ -112,7 +112,7 @@ class CompiledGraph:
         subgraphs: bool = False,
         **options: Unpack[Options],
     ) -> Generator[Any, None, None]:
-        """Runs as it is read. Several modes give `(mode, data)`; `subgraphs` adds a namespace first."""
+        """Runs as it is read. Several modes give `(mode, data)`; `subgraphs` adds a namespace."""
         call, stream = Call(self, config, **options), Stream(stream_mode, subgraphs)
         return stream.read(call.work(input, stream), call.run.loop)
 
@@ -171,7 +171,7 @@ class CompiledGraph:
     def update_state(
         self, config: Config, values: Any, as_node: str | None = None
     ) -> dict[str, Any]:
-        """Writes `values` as if `as_node` had returned them, and gives the new checkpoint's config."""
+        """Writes `values` as if `as_node` had returned them. Gives the new checkpoint's config."""
         call = Call(self, config)
         drive(call.update(values, as_node), None)
         return call.result

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -52,7 +52,8 @@ class Place:
             self.run = next(iter(store.runs(thread=self.thread, limit=1)), None)
         elif named:
             raise InvalidGraphError(
-                'A graph with a checkpointer needs a thread: pass {"configurable": {"thread_id": "1"}}.'
+                "A graph with a checkpointer needs a thread: pass"
+                ' {"configurable": {"thread_id": "1"}} as the config.'
             )
         self.is_newest = not ref
 
@@ -66,9 +67,9 @@ class Place:
             return True
         newest = self.store.runs(thread=self.thread, limit=1)[0]
         last = self.store.log(self.run.number).last_step()
-        return (
-            newest.id == self.run.id and bool(last and last.next) and last.index + 1 == self.steps
-        )  # type: ignore[union-attr]
+        if newest.id != self.run.id or last is None:
+            return False
+        return bool(last.next) and last.index + 1 == self.steps
 
 
 def replaced_keys(plan: Plan, update: Any) -> Collection[str]:
@@ -172,13 +173,18 @@ def answer(run: Run, log: RunLog, resume: Any) -> None:
 
 
 def open_root(
-    run: Run, make: Any, plan: Plan, input: Any, place: Place | None, origin: Any
+    run: Run,
+    make: Callable[[], Scope],
+    plan: Plan,
+    input: Any,
+    place: Place | None,
+    origin: Callable[[], Origin],
 ) -> Work[Scope]:
     """The root scope, ready for its next step. `make` makes it once the run has its log."""
     if input is not None and not isinstance(input, Command):
         writes = isolated(input_writes(plan, input))
         state = begin(run, plan, place, origin(), writes) if place else plan.keys.start()
-        scope: Scope = make()
+        scope = make()
         scope.state = state
         yield from scope.start(writes)
         return scope

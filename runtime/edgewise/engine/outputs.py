@@ -29,7 +29,7 @@ def checked_writes(
     pairs = () if update is None else pairs_of(update)
     if pairs is None:
         raise InvalidUpdateError(
-            f"{who} gave a {type(update).__name__}, where a dict of the keys to update belongs.{place}"
+            f"{who} gave a {type(update).__name__}, not a dict of the keys to update.{place}"
         )
     fields, writes = plan.keys.fields, []
     for key, value in pairs:

@@ -94,7 +94,7 @@ class Recorder:
         return unread
 
     def rest(self, tasks: Sequence[Task]) -> None:
-        """Before a pause in mid-step, stores changes in place but those of tasks that will rerun."""
+        """At a pause in mid-step, stores changes in place but those of tasks that will rerun."""
         scope = self._scope
         keys = set(scope.state)
         if not any(task.finished for task in tasks):

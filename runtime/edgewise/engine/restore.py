@@ -178,7 +178,7 @@ def _check_nodes(saved: Saved, plan: Plan, prefix: str) -> None:
         if name not in plan.nodes and name != END:
             raise ResumeError(
                 f'The run was about to run "{prefix}{name}", which is no longer in the graph.'
-                f"{did_you_mean(name, plan.nodes)} Put that node back, or fork from an earlier step."
+                f"{did_you_mean(name, plan.nodes)} Put it back, or fork from an earlier step."
             )
 
 

@@ -253,9 +253,9 @@ class Scope:
             names = recent[len(before) - 1 - before[::-1].index(node) :]
             cycle = f" in the cycle {' -> '.join(self.prefix + name for name in names)}"
         return GraphRecursionError(
-            f"The run stopped after {self.settings.limit:,} steps{cycle}, before {self.prefix}{node}."
-            ' Give the loop a way out, or raise "recursion_limit" in the config.'
-            + (" The run can be resumed." if self.recorder else "")
+            f"The run stopped after {self.settings.limit:,} steps{cycle}, before"
+            f' {self.prefix}{node}. Give the loop a way out, or raise "recursion_limit" in the'
+            " config." + (" The run can be resumed." if self.recorder else "")
         )
 
     def run_subgraph(self, task: Task, input: Any) -> Work[Command[Any]]:

@@ -27,12 +27,12 @@ from edgewise.trace.records import Hop, task_id
 if TYPE_CHECKING:
     from edgewise.engine.scope import Scope
 
-# A sync router that has never taken longer than this is called on the event loop itself.
-QUICK_SECONDS = 0.0005
+# A sync router that has proved quicker than a change of thread is called on the event loop itself.
+QUICK_SECONDS = 0.0001
 
 
 class Task:
-    """Once `finished`, it has `writes` and `hops`. `after` is the state with only its own writes."""
+    """Once `finished`, it has `writes` and `hops`. `after` is the state with those writes."""
 
     start = 0.0
     finished = False
@@ -283,11 +283,11 @@ class Task:
         if function.is_async:
             answer = yield from awaited(partial(self._await, function, view))
         else:
-            if not function.quick:
+            if function.debt > 0:
                 yield THREAD
             began = perf_counter()
             answer = self._call(function, view)
-            function.quick = function.quick is not False and perf_counter() - began < QUICK_SECONDS
+            function.debt = max(function.debt, 0) + perf_counter() - began - QUICK_SECONDS
             if type(answer) is not str and isawaitable(answer):
                 answer = yield from awaited(partial(self._within, answer))
         return route.hops(answer, self.scope.plan.nodes)

@@ -69,12 +69,12 @@ class StateGraph(Generic[StateT]):
         destinations: Mapping[str, str] | Sequence[str] | None = None,
         timeout: Any = None,
     ) -> Self:
-        """Adds a function or a compiled graph. `timeout` is seconds, or a `timedelta`, an attempt."""
+        """Adds a function or a compiled graph. `timeout` limits each attempt, in seconds."""
         if action is None:
             if isinstance(node, str):
                 raise InvalidGraphError(f'The node "{node}" needs a function.')
-            node, action = _name_of(node), node
-        name = self._new_name(node)
+            action = node
+        name = self._new_name(_name_of(action) if node is action else node)
         subgraph = action.plan if isinstance(action, CompiledGraph) else None
         function = (
             None if isinstance(action, CompiledGraph) else Function(action, f'The node "{name}"')
@@ -113,7 +113,8 @@ class StateGraph(Generic[StateT]):
             raise InvalidGraphError(f'There is already a node named "{name}".')
         if name in (START, END, "") or ":" in name or "|" in name:
             raise InvalidGraphError(
-                f'"{name}" cannot name a node: a name is not empty, START or END, and has no ":" or "|".'
+                f'"{name}" cannot name a node: a name is not empty, START or END, and has no'
+                ' ":" or "|".'
             )
         return name
 
@@ -139,7 +140,7 @@ class StateGraph(Generic[StateT]):
         path: Callable[..., Any],
         path_map: Mapping[Any, str] | Sequence[str] | None = None,
     ) -> Self:
-        """After `source`, the router `path` picks labels of the table `path_map`, or makes `Send`s."""
+        """After `source`, the router `path` picks labels of `path_map`, or makes `Send`s."""
         source = _text(source)
         function = Function(path, f'The router after "{source}"')
         entries = function.labels if path_map is None else path_map
@@ -194,23 +195,27 @@ class StateGraph(Generic[StateT]):
         name: str | None = None,
     ) -> CompiledGraph:
         """Checks the edges and gives a graph that can run. A `checkpointer` stores its runs."""
-        if checkpointer and not isinstance(checkpointer, Saver):
+        saver = checkpointer if isinstance(checkpointer, Saver) else None
+        if checkpointer and not saver:
             raise InvalidGraphError(
-                f"The checkpointer must be Edgewise's InMemorySaver or SqliteSaver, not {checkpointer!r}."
+                "The checkpointer must be Edgewise's InMemorySaver or SqliteSaver, not"
+                f" {checkpointer!r}."
             )
         topology = self.topology()
         self._check(topology)
         plan = Plan(
             self._route_table(),
             self._keys,
-            *map(self._keys.schema, (self.state_schema, self.input_schema, self.output_schema)),
+            self._keys.schema(self.state_schema),
+            self._keys.schema(self.input_schema),
+            self._keys.schema(self.output_schema),
             topology.joins,
             frozenset(node.name for node in topology.nodes if node.defer),
             topology,
             node_names(interrupt_before, self.nodes),
             node_names(interrupt_after, self.nodes),
         )
-        return CompiledGraph(self, plan, checkpointer or None, store, name or "graph")
+        return CompiledGraph(self, plan, saver, store, name or "graph")
 
     def _check(self, topology: Topology) -> None:
         ends = [(source, END) for source in self._routes]
@@ -220,10 +225,9 @@ class StateGraph(Generic[StateT]):
                 raise InvalidGraphError("No edge can leave END or lead to START.")
             for name in (source, target):
                 if name not in self.nodes and name not in (START, END):
-                    raise InvalidGraphError(
-                        f'An edge {"leaves" if name == source else f"from {source} leads to"} "{name}",'
-                        f" which is not a node.{did_you_mean(name, self.nodes)}"
-                    )
+                    way = "leaves" if name == source else f"from {source} leads to"
+                    hint = did_you_mean(name, self.nodes)
+                    raise InvalidGraphError(f'An edge {way} "{name}", which is not a node.{hint}')
         if all(source != START for source, _ in ends):
             raise InvalidGraphError('Nothing leaves START. Add an edge: add_edge(START, "first").')
 

@@ -25,7 +25,7 @@ def function_name(call: Any) -> str:
 class Function:
     """A function that is called with the state, and with those `extras` that it names."""
 
-    __slots__ = ("call", "extras", "is_async", "name", "quick", "returns", "takes", "written")
+    __slots__ = ("call", "debt", "extras", "is_async", "name", "returns", "takes", "written")
 
     def __init__(self, call: Callable[..., Any], role: str) -> None:
         if not callable(call):
@@ -37,8 +37,8 @@ class Function:
             inner = type(inner).__call__
         self.is_async = inspect.iscoroutinefunction(inner)
         self.written = inspect.unwrap(inner)
-        # Whether every call so far returned at once; unknown before the first.
-        self.quick: bool | None = None
+        # Seconds that it has blocked for and not yet made up for by quick calls.
+        self.debt = 1e-9
         self.extras: tuple[str, ...] = ()
         self.takes = self.returns = None
         try:

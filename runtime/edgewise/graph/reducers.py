@@ -29,7 +29,7 @@ def merge(old: Any, new: Any) -> dict[Any, Any]:
 def add_messages(old: Any, new: Any) -> list[Any]:
     """Appends chat messages. One whose `id` is already there replaces that message.
 
-    A string is a user's message, and a pair is `(role, content)`. `Remove` takes a message or an id.
+    A string is a user's message, and a pair `(role, content)`. `Remove` takes a message or an id.
     """
 
     def id_of(message: Any) -> Any:

@@ -170,13 +170,14 @@ def pairs_of(update: Any) -> Iterable[tuple[str, Any]] | None:
 
 
 def isolated(value: Any, copies: dict[int, Any] | None = None) -> Any:
-    """A deep copy of containers, dataclasses and models. Other objects, such as clients, are shared."""
+    """A deep copy of containers, dataclasses and models. Clients and the like stay shared."""
     cls = type(value)
     if cls in _ATOMS:
         return value
     copies = {} if copies is None else copies
     if id(value) in copies:
         return copies[id(value)]
+    new: Any
     if cls is list:
         new = copies[id(value)] = []
         new += [item if type(item) in _ATOMS else isolated(item, copies) for item in value]

@@ -72,7 +72,8 @@ def _search(module: str, qualname: str, tag: str) -> type | None:
     seen: dict[int, type] = {}
     pending: list[type] = [object]
     while pending:
-        fresh = [cls for cls in type.__subclasses__(pending.pop()) if id(cls) not in seen]
+        below: list[type] = type.__subclasses__(pending.pop())
+        fresh = [cls for cls in below if id(cls) not in seen]
         seen.update((id(cls), cls) for cls in fresh)
         pending += fresh
     named = [c for c in seen.values() if c.__qualname__ == qualname and class_tag(c) == tag]

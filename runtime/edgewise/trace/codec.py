@@ -2,15 +2,16 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from edgewise.errors import ResumeError
 from edgewise.trace.classes import find_class, rebuild
 from edgewise.trace.kinds import KINDS
+from edgewise.trace.packed import Packed
 from edgewise.trace.secrets import Secrets, environment_secrets, show_names
-from edgewise.trace.shadow import TAG, Guard, Secret, capture
+from edgewise.trace.shadow import TAG, Guard, Number, Secret, capture
 
 WITHHELD_TEXT = "**********"
 _ESCAPES = re.compile(r"\\\\|(?:\\u[0-9a-f]{4})+")
@@ -40,7 +41,21 @@ class Encoder:
         self._dumps = compact_dumper(self._stored)
 
     def __call__(self, shadow: Any) -> str:
-        return self.secrets.hide(self._dumps(shadow))
+        return self.secrets.hide(self._dump(shadow))
+
+    def together(self, shadows: Sequence[Any]) -> list[str]:
+        """A `SecretStr` in one of them is hidden in the others too."""
+        return list(map(self.secrets.hide, [self._dump(shadow) for shadow in shadows]))
+
+    def _dump(self, shadow: Any) -> str:
+        cls = type(shadow)
+        if cls is Number and type(shadow.stored) is int:
+            return str(shadow.stored)
+        if cls is Packed:
+            return shadow.text
+        if cls is list and shadow and type(shadow[0]) is Packed:
+            return f"[{','.join(map(self._dump, shadow))}]"
+        return self._dumps(shadow)
 
     def _stored(self, guard: Guard) -> Any:
         if type(guard) is Secret:

@@ -10,6 +10,7 @@ from itertools import takewhile
 from operator import is_
 from typing import Any
 
+from edgewise.trace.packed import Packed
 from edgewise.trace.secrets import redact
 from edgewise.trace.shadow import TAG, Shell, capture, identical, unchanged
 
@@ -61,11 +62,13 @@ class Tracked:
     def compare(self, value: Any) -> tuple[Any, Patch | None]:
         """The shadow of `value` and the patch to it."""
         old = self.shadow
+        if type(old) is Packed and old == value:
+            return old, None
         if type(old) is str and type(value) is str and len(old) > SHORT_TEXT:
             # A secret that straddles the seam would be found in neither piece.
             if len(value) > len(old) and value.startswith(old) and redact(value) == value:
                 return value, (EXTEND, value[len(old) :])
-        elif type(old) in (list, dict) or isinstance(old, Shell):
+        elif type(old) in (list, dict, Packed) or isinstance(old, Shell):
             return self._compare_parts(value)
         if identical(old, value):
             return old, None
@@ -75,6 +78,9 @@ class Tracked:
     def _compare_parts(self, value: Any) -> tuple[Any, Patch | None]:
         # Objects that were here before can only have changed in place, which the quick test sees.
         kept = type(value) is type(self.shadow) and all(map(is_, self.items, _items(value)))
+        if not kept and type(value) is list and len(value) <= FEW_ITEMS:
+            shadow = self.shadow if identical(self.shadow, value) else capture(value)
+            return shadow, None if shadow is self.shadow else (SET, shadow)
         edits: list[list[Any]] = []
         shadow = _diff(self.shadow, value, [], edits, unchanged if kept else identical)
         match edits:
@@ -82,7 +88,7 @@ class Tracked:
                 return shadow, None
             case [["set", [], _]]:
                 return shadow, (SET, shadow)
-            case [["splice", [], start, _, items]] if start == len(self.shadow):
+            case [["splice", [], start, _, items]] if start == len(self.items):
                 return shadow, (EXTEND, items)
         return shadow, (EDIT, edits)
 
@@ -94,15 +100,17 @@ def _items(value: Any) -> list[Any]:
 def _diff(old: Any, value: Any, path: list[Any], edits: list[list[Any]], same: Same) -> Any:
     """Adds the edits from `old` to `value`, and gives the new shadow. `old` is left as it is."""
     before = len(edits)
-    new = None
+    new: Any = None
+    if type(old) is Packed:
+        if old == value:
+            return old
+        old, same = capture(old.stored, opened=True), identical
     if type(old) is list and type(value) is list and old and value:
         new = _diff_list(old, value.copy(), path, edits, same)
-    elif type(old) is dict and type(value) is dict:
+    elif type(old) is dict and type(value) is dict and old:
         new = _diff_dict(old, value.copy(), path, edits, same)
     elif isinstance(old, Shell) and old.same_outside(value):
-        new = copy(old)
-        parts = _diff(old.stored["v"], old.parts(value), [*path, "v"], edits, same)
-        new.stored = {**old.stored, "v": parts}
+        new = old.with_parts(_diff(old.stored["v"], old.parts(value), [*path, "v"], edits, same))
     elif identical(old, value):
         return old
     if new is None:

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from edgewise.graph.topology import START
+from edgewise.graph.topology import END, START
 from edgewise.trace.backend import Backend
+from edgewise.trace.patches import SET
 from edgewise.trace.records import (
     Crossing,
     Failure,
@@ -68,10 +69,55 @@ class Replay:
         }
         self._run = run.id
         for self._row, records in enumerate(rows, first):
-            for kind, *fields in records:
+            for record in records:
+                kind = record[0]
                 if steps is not None and len(self.steps) >= steps and kind != "input":
                     return
-                methods[kind](*fields)
+                if kind == "solo":
+                    self._solo(record)
+                else:
+                    methods[kind](*record[1:])
+
+    def _solo(self, record: list[Any]) -> None:
+        """A `done` and its `step` in one. A long run is made of these, so it takes no detours."""
+        _, path, node, number, start, took, target, kind, route, *writes = record
+        lead, prefix = (path + "|", self._prefix(path)) if path else ("", "")
+        tasks, index = self.tasks, len(self.steps)
+        id = f"{lead}{node}:{number}"
+        task = tasks.get(id) or self._task(id)
+        if task.crossings:
+            self._supersede(task, [])
+        task.status, task.start, task.left = "done", start / 1e6, False
+        task.end = end = (start + took) / 1e6
+        crossing = Crossing(number, task.node, prefix + target, kind, None, path, task.id, end)
+        if route:
+            crossing.label, crossing.router, crossing.untaken = route[0], route[1], tuple(route[2])
+        task.crossings = [crossing]
+        self.crossings.append(crossing)
+        task.update = update = []
+        changed = []
+        state, backend, row = self.versions[path], self._backend, self._row
+        for place in range(0, len(writes), 4):
+            key, operation, begin, stop = writes[place : place + 4]
+            value = Value(backend, row, (SET, begin, stop))
+            update.append((key, value))
+            if operation:
+                versions = state.get(key) or state.setdefault(key, [(-1, None)])
+                if operation != SET:
+                    value = Value(backend, row, (operation, begin, stop), versions[-1][1])
+                versions.append((index, value))
+                changed.append(key)
+        self.touched[id] = task
+        due = []
+        if target != END:
+            due.append(next := f"{lead}{target}:{number + 1}")
+            if next in tasks:
+                self._task(next).status = "pending"
+            else:
+                tasks[next] = self.touched[next] = Task(next, crossing.target, path, number + 1)
+        step = Step(index, self._run, path, number, "step", end, [task.id], due, changed)
+        self.steps.append(step)
+        (self.steps_at.get(path) or self.steps_at.setdefault(path, [])).append(step)
 
     def _value(self, slot: Slot) -> Value:
         return Value(self._backend, self._row, slot)
@@ -233,7 +279,7 @@ class Replay:
     ) -> None:
         index = len(self.steps)
         self._patch(path, changes, index)
-        step = Step(index, self._run, path, number, kind, time / 1e6, tasks, due, tuple(changes))
+        step = Step(index, self._run, path, number, kind, time / 1e6, tasks, due, list(changes))
         if waiting or deferred or extra:
             named = self._prefix(path).__add__
             step.waiting = [

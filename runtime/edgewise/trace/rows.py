@@ -3,13 +3,36 @@
 from hashlib import sha256
 from typing import Any
 
+from edgewise.graph.topology import END
 from edgewise.trace.backend import Row
 from edgewise.trace.codec import compact_dumper
+from edgewise.trace.patches import SET
+from edgewise.trace.records import task_id
 
 SMALLEST_BLOB = 8192
 BLOB_OPENING = 400
 
 _dumps = compact_dumper()
+
+
+def _solo(done: tuple[Any, ...], step: tuple[Any, ...]) -> list[Any] | None:
+    _, task, start, took, update, hops = done
+    _, path, number, _, tasks, due, changes, *unusual = step
+    if unusual or update is None or len(hops) != 1 or len(tasks) != 1 or len(hops[0]) > 6:
+        return None
+    node, target, kind, *route = hops[0]
+    follows = [] if target == END else [task_id(path, target, number + 1)]
+    if task != tasks[0] or task != task_id(path, node, number) or list(due) != follows:
+        return None
+    record = ["solo", path, node, number, start, took, target, kind, route or 0]
+    unexplained = dict(changes)
+    for key, slot in update:
+        # The write must be whole, and its key's patch, if any, the very same text.
+        change = unexplained.pop(key, ("", *slot[1:]))
+        if len(slot) != 3 or slot[0] != SET or change is None or change[1:] != slot[1:]:
+            return None
+        record += (key, *change)
+    return None if unexplained else record
 
 
 class RowBuilder:
@@ -37,6 +60,15 @@ class RowBuilder:
                 place += (self.blob(text), len(text))
             self._places[text] = place
         return (operation, *place)
+
+    def add_step(self, step: tuple[Any, ...]) -> None:
+        """Most steps are one task that takes one edge; those two records become a short one."""
+        records = self.records
+        short = _solo(records[-1], step) if records and records[-1][0] == "done" else None
+        if short:
+            records[-1] = short
+        else:
+            records.append(step)
 
     def blob(self, text: str) -> str:
         data = text.encode()

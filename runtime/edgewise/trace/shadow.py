@@ -7,15 +7,18 @@ Everything else is a guard, whose `==` is strict about types and whose `stored` 
 from collections.abc import Callable
 from functools import lru_cache
 from math import isfinite
+from operator import attrgetter
 from typing import Any
 
 from edgewise.trace.classes import PARTS, class_tag, name_of
 from edgewise.trace.kinds import KINDS, tag_of
+from edgewise.trace.packed import FEWEST_LEAVES, Packed, pack
 from edgewise.trace.watch import WatchedState
 
 TAG = "$"
 MAX_DEPTH = 100
 LARGEST_PLAIN_INT = 2**63
+_CONTAINERS = frozenset({list, dict})
 
 
 class Guard:
@@ -65,6 +68,9 @@ class Shell(Guard):
         self.parts = parts
         self.stored = stored
 
+    def with_parts(self, parts: Any) -> "Shell":
+        return Shell(self.cls, self.parts, {**self.stored, "v": parts})
+
     def same_outside(self, other: Any) -> bool:
         """Whether `other` can differ only in its parts."""
         return type(other) is self.cls
@@ -74,34 +80,64 @@ class Shell(Guard):
 
 
 class Model(Shell):
-    __slots__ = ()
+    """A pydantic model. A long chat is compared at each step, so this takes no detours."""
+
+    __slots__ = ("bare", "extra", "fields", "given", "private")
+
+    def __init__(self, cls: type, stored: dict[str, Any]) -> None:
+        super().__init__(cls, vars, stored)
+        self.fields = stored["v"]
+        self.given = set(stored.get("set", self.fields))
+        self.extra = stored.get("extra")
+        self.private = stored.get("private")
+        self.bare = self.extra is None and self.private is None
+
+    def with_parts(self, parts: Any) -> "Shell":
+        return Model(self.cls, {**self.stored, "v": parts})
 
     def same_outside(self, other: Any) -> bool:
-        stored = self.stored
         return (
             type(other) is self.cls
-            and stored.get("extra") == other.__pydantic_extra__
-            and stored.get("private") == other.__pydantic_private__
-            and other.__pydantic_fields_set__ == set(stored.get("set", stored["v"]))
+            and list(self.fields) == list(vars(other))
+            and (self.given, self.extra, self.private) == _model_outside(other)
+        )
+
+    def __eq__(self, other: Any) -> Any:
+        return (
+            other.__class__ is self.cls
+            and self.fields == other.__dict__
+            and (self.bare or (self.given, self.extra, self.private) == _model_outside(other))
         )
 
 
-def capture(value: Any) -> Any:
-    """The shadow of any value. What cannot be stored becomes a marker that names its type."""
+_model_outside = attrgetter("__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__")
+
+
+def capture(value: Any, opened: bool = False) -> Any:
+    """The shadow of any value. What cannot be stored becomes a marker that names its type.
+
+    The shadow of a list is a list, and that of an `opened` dict a dict, whatever their items become.
+    """
     try:
-        return _capture(value, MAX_DEPTH)
+        return _capture(value, MAX_DEPTH, packs=not opened and type(value) is not list)
     except RecursionError:
         what = f"{type(value).__qualname__} that contains itself or nests over {MAX_DEPTH} deep"
         return Fixed(value, {TAG: "unstored", "v": what})
 
 
-def _capture(value: Any, room: int) -> Any:
-    cls = type(value)
+def _has_bulk(items: Any) -> bool:
+    return len(items) >= FEWEST_LEAVES or not _CONTAINERS.isdisjoint(map(type, items))
+
+
+def _capture(value: Any, room: int, packs: bool = True) -> Any:
+    cls: Any = type(value)
     if cls is str or value is None:
         return value
     if room < 0:
         raise RecursionError
     if cls is dict:
+        if packs and _has_bulk(value.values()) and (packed := pack(value, room)):
+            return packed
         copy = value.copy()
         for key, item in copy.items():
             if type(key) is not str or key == TAG:
@@ -111,6 +147,8 @@ def _capture(value: Any, room: int) -> Any:
         else:
             return copy
     elif cls is list:
+        if packs and _has_bulk(value) and (packed := pack(value, room)):
+            return packed
         return [item if type(item) is str else _capture(item, room - 1) for item in value]
     elif (
         cls is bool
@@ -137,18 +175,18 @@ def _capturer(cls: type) -> Callable[[Any, int], Any]:
         parts, mutable = PARTS[tag], tag not in ("enum", "url")
 
     def plain(value: Any, room: int) -> Guard:
-        stored = {**head, "v": _capture(parts(value), room)}
+        stored = {**head, "v": _capture(parts(value), room, packs=False)}
         return Shell(cls, parts, stored) if mutable else Fixed(value, stored)
 
     def model(value: Any, room: int) -> Guard:
-        stored = {**head, "v": _capture(value.__dict__, room)}
+        stored = {**head, "v": _capture(value.__dict__, room, packs=False)}
         if value.__pydantic_fields_set__ != value.__dict__.keys():
             stored["set"] = sorted(value.__pydantic_fields_set__)
         if value.__pydantic_extra__ is not None:
             stored["extra"] = _capture(value.__pydantic_extra__, room)
         if value.__pydantic_private__ is not None:
             stored["private"] = _capture(value.__pydantic_private__, room)
-        return Model(cls, parts, stored)
+        return Model(cls, stored)
 
     return model if tag == "model" else plain
 
@@ -166,8 +204,8 @@ def identical(shadow: Any, value: Any) -> bool:
     """Like `unchanged`, but also tells subclasses from `str`, `list` and `dict`, and sees order."""
     if isinstance(shadow, Shell):
         return shadow.same_outside(value) and identical(shadow.stored["v"], shadow.parts(value))
-    if isinstance(shadow, Guard):
-        return shadow == value
+    if isinstance(shadow, Guard | Packed):
+        return bool(shadow == value)
     if type(shadow) is not type(value):
         return False
     if type(shadow) is list:

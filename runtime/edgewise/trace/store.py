@@ -218,7 +218,8 @@ class RunStore:
             columns = (self._backend.runs(number=columns["number"]) or [columns])[0]
             if columns["status"] == "running":
                 columns["status"] = "crashed"
-        return RunInfo(**{name: columns[name] for name in _INFO} | {"fork": bool(columns["fork"])})
+        columns["fork"] = bool(columns["fork"])
+        return RunInfo(**{name: columns[name] for name in _INFO})
 
 
 def _text(run: RunInfo) -> str:

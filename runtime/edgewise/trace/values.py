@@ -2,7 +2,7 @@
 
 import gc
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,6 +14,7 @@ from edgewise.trace.secrets import reveal, show_names
 from edgewise.trace.shadow import TAG
 
 LARGEST_PREVIEWED = 200_000
+MANY_OBJECTS = 20_000
 
 
 @contextmanager
@@ -25,6 +26,10 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if enabled:
+            if gc.get_count()[0] > MANY_OBJECTS and not gc.get_freeze_count():
+                # This makes them old without the walk over all of them that is now overdue.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()
 
 
@@ -38,7 +43,7 @@ class Value:
     __slots__ = ("_backend", "_base", "_row", "_slot", "size")
 
     def __init__(
-        self, backend: Backend, row: int, slot: list[Any], base: "Value | None" = None
+        self, backend: Backend, row: int, slot: Sequence[Any], base: "Value | None" = None
     ) -> None:
         self._backend = backend
         self._row = row

@@ -9,11 +9,12 @@ from typing import Any
 from edgewise.errors import StoreError
 from edgewise.trace.backend import Backend
 from edgewise.trace.codec import Encoder, readable
-from edgewise.trace.patches import EDIT, FEW_ITEMS, SET, SHORT_TEXT, Tracked
+from edgewise.trace.patches import SET, Patch
 from edgewise.trace.records import Hop, RunInfo, RunStatus, StepKind, Waiting
 from edgewise.trace.rows import RowBuilder
 from edgewise.trace.secrets import redact
 from edgewise.trace.shadow import capture
+from edgewise.trace.states import StoredStates
 from edgewise.trace.streaming import StreamRedactor
 
 NOTE_DELAY = 0.05
@@ -41,7 +42,7 @@ class RunWriter:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._encode = Encoder()
-        self._states: dict[str, dict[str, Tracked]] = {"": {}}
+        self._states = StoredStates()
         self._lock = threading.Lock()
         self._committing = threading.Lock()
         self._timer: threading.Timer | None = None
@@ -53,8 +54,9 @@ class RunWriter:
 
     def open_with(self, state: Mapping[str, Any], input: Writes) -> str:
         """Makes a run's first record, and gives a summary of the input."""
-        changes = self._changes("", state, None, None, ()) if state else {}
-        texts = [(key, self._encode(capture(value))) for key, value in input]
+        patches: list[tuple[str, Patch]] = [(key, (SET, capture(value))) for key, value in input]
+        texts = list(zip((key for key, _ in patches), self._texts(patches), strict=True))
+        changes = self._slots(self._states.advance("", state))
         slots = [(key, self.row.slot(SET, text)) for key, text in texts]
         self.row.records.append(("input", changes, slots))
         summary = ", ".join(f"{key}: {text[: 6 * SUMMARY_LENGTH]}" for key, text in texts)
@@ -63,18 +65,16 @@ class RunWriter:
     def adopt(self, path: str, state: Mapping[str, Any]) -> None:
         """Takes note of a restored state that the log already holds."""
         with self._lock:
-            self._states[path] = {key: Tracked(v, capture(v)) for key, v in state.items()}
+            self._states.adopt(path, state)
 
     def enter(self, path: str, inherit: Collection[str] = ()) -> None:
         """A subgraph starts, and the keys `inherit` begin as they are in its parent."""
         with self._lock:
-            outer = self._states.get(path.rpartition("|")[0], {})
-            self._states[path] = {key: outer[key].branch() for key in inherit if key in outer}
-            self.row.records.append(("enter", path, list(self._states[path])))
+            self.row.records.append(("enter", path, self._states.inherit(path, inherit)))
 
     def leave(self, path: str) -> None:
         """Frees the shadow of a subgraph that has ended."""
-        self._states.pop(path, None)
+        self._states.forget(path)
 
     def started(self, task: str) -> None:
         with self._lock:
@@ -85,10 +85,11 @@ class RunWriter:
         """A task's result; `flush` or `step` commits it. No `update` stands for the input."""
         with self._lock:
             self._end_tokens(task)
-            state = self._states.get(task.rpartition("|")[0], {})
             slots = None
             if update is not None:
-                slots = [(key, self._written(value, state.get(key))) for key, value in update]
+                patches = self._states.described(task.rpartition("|")[0], update)
+                texts = zip(patches, self._texts(patches), strict=True)
+                slots = [(key, self.row.slot(patch[0], text)) for (key, patch), text in texts]
             began, crossed = int(start * 1e6), [self._hop(hop) for hop in hops]
             self.row.records.append(("done", task, began, _now() - began, slots, crossed))
 
@@ -145,7 +146,7 @@ class RunWriter:
     def scan(self, path: str, state: Mapping[str, Any], keys: Collection[str]) -> None:
         """Records what has changed in place under `keys`, in the middle of a step."""
         with self._lock:
-            if changes := self._changes(path, state, (), keys, ()):
+            if changes := self._slots(self._states.advance(path, state, (), keys)):
                 self.row.records.append(("patch", path, changes))
 
     def step(
@@ -169,11 +170,11 @@ class RunWriter:
         the lists under `grown` were not read and have only gained items at their end.
         """
         with self._lock:
-            changes = self._changes(path, state, written, read, grown)
+            changes = self._slots(self._states.advance(path, state, written, read, grown))
             record: tuple[Any, ...] = ("step", path, number, _now(), tasks, next, changes)
             if waiting or deferred or extra is not None or kind != "step":
                 record += (kind, waiting, deferred, None if extra is None else self._whole(extra))
-            self.row.records.append(record)
+            self.row.add_step(record)
         self.flush()
 
     def flush(self, wait: bool = True) -> None:
@@ -249,63 +250,32 @@ class RunWriter:
     def _whole(self, value: Any) -> tuple[Any, ...]:
         return self.row.slot(SET, self._encode(capture(value)))
 
-    def _written(self, value: Any, old: Tracked | None) -> tuple[Any, ...]:
-        """A write that repeats the key's value with additions is stored as a patch on it."""
-        cls = type(value)
-        if old is None or cls is not type(old.shadow) or cls not in (list, dict, str):
-            return self._whole(value)
-        if not (SHORT_TEXT if cls is str else FEW_ITEMS) < len(old.shadow) <= len(value):
-            return self._whole(value)
-        operation, data = old.compare(value)[1] or (EDIT, [])
-        return self.row.slot(operation, self._encode(data))
-
     def _hop(self, hop: Hop) -> tuple[Any, ...]:
         if hop.kind == "send":
             return (*hop[:6], self._whole(hop.payload))
         return hop[:3] if hop.router is None and hop.label is None else hop[:6]
 
-    def _changes(
-        self,
-        path: str,
-        state: Mapping[str, Any],
-        written: Collection[str] | None,
-        read: Collection[str] | None,
-        grown: Collection[str],
-    ) -> dict[str, Any]:
-        tracked = self._states.setdefault(path, {})
-        changes: dict[str, Any] = {}
-        for key, value in state.items():
-            old = tracked.get(key)
-            assigned = written is None or key in written
-            if old is None:
-                shadow = capture(value)
-                tracked[key] = Tracked(value, shadow)
-                patch: tuple[str, Any] | None = (SET, shadow)
-            elif key in grown and type(old.shadow) is list:
-                patch = old.grown(value)
-            elif assigned or read is None or key in read:
-                patch = old.advance(value, assigned)
-            else:
-                continue
-            if patch:
-                text = self._encode(patch[1])
-                changes[key] = self.row.slot(patch[0], text)
-                if "$" in text and UNSTORED in text:
-                    self._warn(key, text)
-        if len(tracked) > len(state):
-            for key in tracked.keys() - state.keys():
-                del tracked[key]
-                changes[key] = None
-        return changes
+    def _slots(self, patches: Mapping[str, Patch | None]) -> dict[str, Any]:
+        """Stores the patches of a state, and says once of each key that it cannot be stored."""
+        slots: dict[str, Any] = dict.fromkeys(patches)
+        present = [(key, patch) for key, patch in patches.items() if patch]
+        for (key, patch), text in zip(present, self._texts(present), strict=True):
+            slots[key] = self.row.slot(patch[0], text)
+            if "$" in text and UNSTORED in text and key not in self._warned:
+                self._warned.add(key)
+                _warn_unstorable(key, text.partition(UNSTORED)[2].partition('"')[0])
+        return slots
 
-    def _warn(self, key: str, text: str) -> None:
-        import logging
+    def _texts(self, patches: Sequence[tuple[str, Patch]]) -> list[str]:
+        return self._encode.together([data for _, (_, data) in patches])
 
-        if key not in self._warned:
-            self._warned.add(key)
-            logging.getLogger("edgewise").warning(
-                'The key "%s" holds a %s, which cannot be stored. The run goes on, but cannot be'
-                " resumed while it holds that.",
-                key,
-                text.partition(UNSTORED)[2].partition('"')[0],
-            )
+
+def _warn_unstorable(key: str, what: str) -> None:
+    import logging
+
+    logging.getLogger("edgewise").warning(
+        'The key "%s" holds a %s, which cannot be stored. The run goes on, but cannot be resumed'
+        " while it holds that.",
+        key,
+        what,
+    )

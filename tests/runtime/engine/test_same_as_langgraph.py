@@ -32,13 +32,15 @@ class Player:
         self.config = {"configurable": {"thread_id": "t", "mark": "!"}, "recursion_limit": 200}
         if concurrency:
             self.config["max_concurrency"] = concurrency
+        # LangGraph's saving in the background can catch a join's later arrivals.
+        self.options = {} if isinstance(self.graph, CompiledGraph) else {"durability": "sync"}
         self.seen = []
         self.has_failed = False
         self.updates_at_pause = False
         self.asked = {}
 
     def events(self, input, config):
-        options = {"stream_mode": MODES, "subgraphs": True}
+        options = {"stream_mode": MODES, "subgraphs": True, **self.options}
         if not self.use_async:
             return list(self.graph.stream(input, config, **options))
 
@@ -49,8 +51,8 @@ class Player:
 
     def invoke(self, input):
         if self.use_async:
-            return asyncio.run(self.graph.ainvoke(input, self.config))
-        return self.graph.invoke(input, self.config)
+            return asyncio.run(self.graph.ainvoke(input, self.config, **self.options))
+        return self.graph.invoke(input, self.config, **self.options)
 
     def watch(self, input, config):
         """Tasks of one step end in any order, so each step's events are sorted."""
@@ -142,7 +144,9 @@ def compare(number):
     use_async, concurrency = graph.is_async or rng.random() < 0.2, rng.choice([None, None, 1, 3])
     saver = InMemorySaver()
     ours = Player(graph.load("edgewise"), saver, use_async and rng.random() < 0.7, concurrency)
-    theirs = Player(graph.load("langgraph"), LangGraphSaver(), use_async, concurrency)
+    theirs = Player(
+        graph.load("langgraph"), LangGraphSaver(), use_async and not graph.may_fail, concurrency
+    )
     waiting = []
 
     def joins_left_waiting():

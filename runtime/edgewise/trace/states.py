@@ -1,0 +1,73 @@
+"""The states of a run as they were last stored, one for each path, and the patches from them."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from edgewise.trace.packed import look_again
+from edgewise.trace.patches import EDIT, FEW_ITEMS, SET, SHORT_TEXT, Patch, Tracked
+from edgewise.trace.shadow import capture
+
+
+class StoredStates:
+    def __init__(self) -> None:
+        self._states: dict[str, dict[str, Tracked]] = {}
+
+    def adopt(self, path: str, state: Mapping[str, Any]) -> None:
+        self._states[path] = {key: Tracked(value, capture(value)) for key, value in state.items()}
+
+    def inherit(self, path: str, keys: Collection[str]) -> list[str]:
+        """Starts a subgraph's state from its parent's, and gives the keys that the parent had."""
+        outer = self._states.get(path.rpartition("|")[0], {})
+        self._states[path] = {key: outer[key].branch() for key in keys if key in outer}
+        return list(self._states[path])
+
+    def forget(self, path: str) -> None:
+        self._states.pop(path, None)
+
+    def described(self, path: str, writes: Iterable[tuple[str, Any]]) -> list[tuple[str, Patch]]:
+        """Each write whole, or as a patch if it repeats its key's value with additions."""
+        look_again()
+        tracked = self._states.get(path, {})
+        return [(key, _described(value, tracked.get(key))) for key, value in writes]
+
+    def advance(
+        self,
+        path: str,
+        state: Mapping[str, Any],
+        written: Collection[str] | None = None,
+        read: Collection[str] | None = None,
+        grown: Collection[str] = (),
+    ) -> dict[str, Patch | None]:
+        """The patch of each key that has changed; `None` for one that is gone."""
+        look_again()
+        tracked = self._states.setdefault(path, {})
+        patches: dict[str, Patch | None] = {}
+        for key, value in state.items():
+            old = tracked.get(key)
+            assigned = written is None or key in written
+            if old is None:
+                shadow = capture(value)
+                tracked[key] = Tracked(value, shadow)
+                patch: Patch | None = (SET, shadow)
+            elif key in grown and type(old.shadow) is list:
+                patch = old.grown(value)
+            elif assigned or read is None or key in read:
+                patch = old.advance(value, assigned)
+            else:
+                continue
+            if patch:
+                patches[key] = patch
+        if len(tracked) > len(state):
+            for key in tracked.keys() - state.keys():
+                del tracked[key]
+                patches[key] = None
+        return patches
+
+
+def _described(value: Any, old: Tracked | None) -> Patch:
+    cls = type(value)
+    if old is not None and cls in (list, dict, str) and cls is type(old.value):
+        least, length = (SHORT_TEXT, len(old.value)) if cls is str else (FEW_ITEMS, len(old.items))
+        if least < length <= len(value):
+            return old.compare(value)[1] or (EDIT, [])
+    return SET, capture(value)

@@ -1,0 +1,162 @@
+import pytest
+
+from edgewise import (
+    END,
+    START,
+    Command,
+    InMemorySaver,
+    ResumeError,
+    Send,
+    StateGraph,
+    StoreError,
+    interrupt,
+)
+from edgewise.engine.hooks import Hooks
+from tests.runtime.graphs import THREAD, State, edges, line, says, side_by_side
+
+
+def asks(state):
+    return {"log": [interrupt("?")]}
+
+
+def test_parallel_questions_are_answered_by_id_and_one_at_a_time():
+    graph = side_by_side(a=asks, b=asks).compile(InMemorySaver())
+    first, second = graph.invoke({}, THREAD)["__interrupt__"]
+    with pytest.raises(ResumeError, match="answer them by id"):
+        graph.invoke(Command(resume="both"), THREAD)
+    assert graph.invoke(Command(resume={second.id: "b"}), THREAD)["__interrupt__"] == [first]
+    assert graph.invoke(Command(resume="a"), THREAD)["log"] == ["a", "b"]
+
+
+def test_an_answer_that_its_schema_rejects_leaves_the_question_open():
+    graph = line(a=lambda s: {"n": interrupt("?", response_schema=int)}).compile(InMemorySaver())
+    [question] = graph.invoke({}, THREAD)["__interrupt__"]
+    assert question.response_schema == {"type": "integer"}
+    with pytest.raises(ValueError, match="integer"):
+        graph.invoke(Command(resume="many"), THREAD)
+    assert graph.invoke(Command(resume="3"), THREAD)["n"] == 3
+
+
+def test_an_answer_sent_at_a_pause_before_a_node_meets_its_question():
+    graph = line(a=asks).compile(InMemorySaver(), interrupt_before=["a"])
+    graph.invoke({}, THREAD)
+    assert graph.invoke(Command(resume="early"), THREAD)["log"] == ["early"]
+
+
+def test_a_command_may_update_and_go_to_while_it_resumes():
+    graph = line(a=asks).add_node("extra", says("extra")).compile(InMemorySaver())
+    graph.invoke({}, THREAD)
+    result = graph.invoke(Command(resume="yes", update={"log": ["mine"]}, goto="extra"), THREAD)
+    assert result["log"] == ["mine", "yes", "extra"]
+
+
+def test_a_run_that_was_stopped_short_of_a_pause_still_pauses_there():
+    graph = line(a=says("a"), pay=says("pay")).compile(InMemorySaver(), interrupt_before=["pay"])
+    graph.invoke({}, THREAD, hooks=Hooks(gate=lambda at: at.step and at.stop()))
+    assert graph.invoke(None, THREAD)["log"] == ["a"]
+    assert graph.invoke(None, THREAD)["log"] == ["a", "pay"]
+
+
+def test_update_state_starts_a_thread_and_reaches_into_a_subgraph():
+    graph = line(inner=line(a=asks, b=says("b")).compile()).compile(InMemorySaver())
+    graph.update_state(THREAD, {"log": ["seed"]})
+    graph.invoke(None, THREAD)
+    inside = graph.get_state(THREAD, subgraphs=True).tasks[0].state
+    assert inside.next == ("a",)
+    graph.update_state(inside.config, {"log": ["by hand"]}, as_node="a")
+    assert graph.invoke(None, THREAD)["log"] == ["seed", "by hand", "b"]
+
+
+def test_a_long_chat_is_not_replayed_from_its_first_turn():
+    graph = line(a=lambda state: {"n": state.get("n", 0) + 1}).compile(InMemorySaver())
+    for _ in range(100):
+        result = graph.invoke({}, THREAD)
+    assert result["n"] == 100
+    assert graph.checkpointer.store.log("last").rows_read < 50
+    assert len(list(graph.get_state_history(THREAD))) == 300
+
+
+def test_a_thread_that_is_running_takes_no_second_run():
+    graph = line(a=says("a"), b=says("b")).compile(InMemorySaver())
+    events = graph.stream({}, THREAD)
+    next(events)
+    for input in ({}, None):
+        with pytest.raises(StoreError, match=r"busy|still running"):
+            graph.invoke(input, THREAD)
+    assert list(events) == [{"b": {"log": ["b"]}}]
+
+
+def test_a_run_resumes_on_an_edited_graph_or_names_the_node_that_is_gone():
+    saver = InMemorySaver()
+    line(old=says("old"), review=asks).compile(saver).invoke({}, THREAD)
+    with pytest.raises(ResumeError, match='"review", which is no longer in the graph'):
+        line(other=asks).compile(saver).invoke(Command(resume="yes"), THREAD)
+    edited = line(review=asks, new=says("new")).compile(saver)
+    assert edited.invoke(Command(resume="yes"), THREAD)["log"] == ["old", "yes", "new"]
+
+
+def forked_road():
+    builder = side_by_side(pick=lambda state: {"summary": "left"}, other=says("other"))
+    for name in ("left", "right", "after"):
+        builder.add_node(name, says(name))
+    builder.add_conditional_edges("pick", lambda state: state["summary"], ["left", "right"])
+    return builder.add_edge("other", "after")
+
+
+@pytest.mark.parametrize("paused_first", [False, True])
+def test_an_edit_skips_reducers_asks_routers_again_and_keeps_other_tasks(paused_first):
+    graph = line(sub=forked_road().compile()).compile(InMemorySaver())
+
+    def gate(at):
+        if at.path and at.step == 1:
+            if paused_first and not at.resumed:
+                at.pause()
+            at.edit({"summary": "right", "log": ["edited"]})
+            assert at.next == ["sub::after", "sub::right"]
+
+    result = graph.invoke({}, THREAD, hooks=Hooks(gate=gate))
+    if paused_first:
+        result = graph.invoke(None, THREAD, hooks=Hooks(gate=gate))
+    assert result["log"] == ["edited", "after", "right"]
+    log = graph.checkpointer.store.log("last")
+    assert [c.target for c in log.crossings if c.superseded] == ["sub::left"]
+    assert log.tasks["sub:1|left:2"].status == "dropped"
+    assert log.writer_of("summary", path="sub:1") is None
+
+
+def test_an_edit_that_changes_a_sends_payload_runs_that_send_afresh():
+    builder = StateGraph(State).add_node("work", lambda n: {"log": [n or interrupt("?")]})
+    builder.add_conditional_edges(START, lambda state: [Send("work", n) for n in state["value"]])
+    graph = builder.compile(InMemorySaver())
+    graph.invoke({"value": [1, 0]}, THREAD)
+    gate = Hooks(gate=lambda at: at.resumed and (at.edit({"value": [2, 3]}), at.pause()))
+    graph.invoke(None, THREAD, hooks=gate)
+    assert graph.checkpointer.store.log("last").questions() == []
+    assert graph.invoke(None, THREAD)["log"] == [2, 3]
+
+
+def test_a_fork_from_inside_a_subgraph_inherits_the_trace_and_outlives_its_parent():
+    calls = []
+    inner = line(x=lambda state: calls.append("x") or {"log": ["x"]}, y=says("y")).compile()
+    graph = line(a=says("a"), sub=inner).compile(InMemorySaver())
+    graph.invoke({}, THREAD)
+    store = graph.checkpointer.store
+    original = store.log(1)
+    point = {"configurable": {"checkpoint_id": original.steps_at("sub:2")[1].checkpoint_id}}
+    assert graph.invoke(None, point)["log"] == ["a", "x", "y"]
+    assert calls == ["x"]
+    store.delete(1)
+    assert [run.number for run in store.runs()] == [2]
+    assert edges(store.log(2).crossings) == edges(original.crossings)
+    assert store.log(2).crossings[-1].target == END
+
+
+def test_hooks_can_pin_or_wrap_a_node_and_one_node_can_run_alone():
+    def wrap(node, function):
+        if node == "sub::x":
+            return says("pinned")
+        return (lambda state: {"log": function(state)["log"] * 2}) if node == "a" else function
+
+    graph = line(a=says("a"), sub=line(x=lambda state: {"n": state["n"]}).compile()).compile()
+    assert graph.invoke({}, hooks=Hooks(wrap=wrap))["log"] == ["a", "a", "pinned"]
+    assert graph.run_node("sub::x", {"n": 4}) == {"n": 4}
