@@ -165,6 +165,9 @@ def suite():
         f"Pydantic state, {60 * SCALE} rounds": partial(
             shapes.wide, kind="pydantic", rounds=60 * SCALE
         ),
+        f"Pydantic state with validators in Python, {60 * SCALE} rounds": partial(
+            shapes.wide, kind="checked", rounds=60 * SCALE
+        ),
         f"Fan-out to {50 * SCALE} subgraphs": partial(shapes.fan_out, width=50 * SCALE),
     }
     for (title, make), saved, use_async in product(makers.items(), (False, True), (False, True)):

@@ -7,7 +7,7 @@ from dataclasses import field, make_dataclass
 from itertools import pairwise
 from typing import Annotated, TypedDict
 
-from pydantic import BaseModel, create_model
+from pydantic import BaseModel, create_model, field_validator
 
 START, END = "__start__", "__end__"
 
@@ -84,6 +84,13 @@ def _latest(old, new):
     return old if new is None else new
 
 
+def _check_each_item(value):
+    for item in value if isinstance(value, list) else ():
+        if not all(isinstance(key, str) for key in item):
+            raise ValueError("An item's keys must be strings")
+    return value
+
+
 WIDE_KEYS = {
     **{f"list{i}": (Annotated[list, operator.add], list) for i in range(4)},
     **{f"dict{i}": (Annotated[dict, operator.or_], dict) for i in range(3)},
@@ -103,9 +110,10 @@ WIDE_NODES = {
 
 def wide(engine, kind, rounds, use_async):
     """Fifteen keys that pass a nested value round a loop of six nodes with a fork and a join."""
-    if kind == "pydantic":
+    if kind != "dataclass":
         fields = {key: (hint, make()) for key, (hint, make) in WIDE_KEYS.items()}
-        schema = create_model("State", **fields)
+        checks = {"check": field_validator(*fields)(_check_each_item)} if kind == "checked" else {}
+        schema = create_model("State", __validators__=checks, **fields)
     else:
         fields = [
             (key, hint, field(default_factory=make)) for key, (hint, make) in WIDE_KEYS.items()

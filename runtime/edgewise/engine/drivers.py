@@ -101,9 +101,12 @@ def awaited(start: Callable[[], Awaitable[T]]) -> Work[T]:
 
 def drive(work: Work[Any], loop: AbstractEventLoop | None) -> None:
     """Runs to the end on this thread."""
-    for effect in work:
-        if type(effect) is Wait:
-            effect.block(loop)
+    try:
+        for effect in work:
+            if type(effect) is Wait:
+                effect.block(loop)
+    finally:
+        work.close()
 
 
 def finish(work: Work[T], loop: AbstractEventLoop | None) -> T:

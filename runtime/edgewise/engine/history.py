@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,7 +14,7 @@ from edgewise.graph.commands import Interrupt
 from edgewise.graph.routes import Plan
 from edgewise.graph.state import Rejected
 from edgewise.graph.topology import START
-from edgewise.trace.records import Step, Task, task_id
+from edgewise.trace.records import Step, Task, owner_of, task_id
 
 if TYPE_CHECKING:
     from edgewise.trace.log import RunLog
@@ -57,12 +57,20 @@ def plan_at(plan: Plan | None, path: str) -> Plan | None:
     return plan
 
 
-def _task(log: RunLog, task: Task, root: Plan, deep: bool) -> TaskSnapshot:
-    questions = [
-        Interrupt(question.value.peek(), question.id, question.schema and question.schema.peek())
-        for question in (log.questions() if task.status != "done" else ())
-        if question.task == task.id or question.task.startswith((f"{task.id}|", f"{task.id}:call"))
-    ]
+def _questions(log: RunLog, path: str) -> dict[str, list[Interrupt]]:
+    """The open questions under each task of the graph at `path`."""
+    found: dict[str, list[Interrupt]] = {}
+    depth = path.count("|") + 2 if path else 1
+    for question in log.questions():
+        schema = question.schema and question.schema.peek()
+        task = owner_of("|".join(question.task.split("|")[:depth]))
+        found.setdefault(task, []).append(Interrupt(question.value.peek(), question.id, schema))
+    return found
+
+
+def _task(
+    log: RunLog, task: Task, questions: Sequence[Interrupt], root: Plan, deep: bool
+) -> TaskSnapshot:
     state: Any = None
     if inner := log.last_step(task.id):
         state = config_of(log.info.thread, None, task.id)
@@ -90,7 +98,8 @@ def snapshot(
         # As LangGraph lists them: `Send`s, then nodes in the order in which they were added.
         order = {name: place for place, name in enumerate(plan.nodes if plan else ())}
         due.sort(key=lambda task: order.get(local_name(task), 0) if index_of(task) is None else -1)
-    tasks = tuple(_task(log, task, root, deep) for task in due)
+    asked = _questions(log, path)
+    tasks = tuple(_task(log, task, asked.get(task.id, ()), root, deep) for task in due)
     if finished and plan:
         writers: list[Any] = [
             SimpleNamespace(title=task.node, writes=[(key, v.peek()) for key, v in task.update])

@@ -14,9 +14,10 @@ from edgewise.engine.revise import obey
 from edgewise.engine.run import Run
 from edgewise.engine.scope import Scope
 from edgewise.engine.signals import Paused
-from edgewise.errors import InvalidGraphError, ResumeError, StoreError
+from edgewise.errors import InvalidGraphError, InvalidUpdateError, ResumeError, StoreError
 from edgewise.graph.commands import ABSENT, Command, Overwrite
 from edgewise.graph.routes import Plan
+from edgewise.graph.secret_keys import as_declared
 from edgewise.graph.state import Writes, isolated, pairs_of
 from edgewise.graph.topology import START
 from edgewise.trace.records import RunInfo, RunStatus, task_id
@@ -32,7 +33,11 @@ BYTES_LIKE_A_ROW = 400
 
 
 class Place:
-    """What a config points at: a thread's newest run, a run, or a step of one."""
+    """What a config points at: a thread's newest run, a run, or a step of one.
+
+    Only a caller whose config need not be `named` by a thread picks a run by `run_id`; in a user's
+    config that key is the user's own.
+    """
 
     def __init__(
         self, store: RunStore, configurable: Mapping[str, Any], named: bool = True
@@ -45,7 +50,7 @@ class Place:
             raise ResumeError(f'"{configurable["checkpoint_id"]}" is not the id of a checkpoint.')
         self.steps = int(steps) if run else None
         self.run: RunInfo | None = None
-        if ref := run or configurable.get("run_id"):
+        if ref := run or (None if named else configurable.get("run_id")):
             self.run = store.run(ref)
             self.thread = self.run.thread
         elif self.thread is not None:
@@ -108,6 +113,7 @@ def begin(run: Run, plan: Plan, place: Place, origin: Origin, writes: Writes) ->
         len(log.steps) if log and parent else 0,
         state=None if parent else start,
         newest=newest,
+        withheld=as_declared(plan.keys.secret, writes),
     )
     if parent:
         run.log.adopt("", state)
@@ -182,7 +188,10 @@ def open_root(
 ) -> Work[Scope]:
     """The root scope, ready for its next step. `make` makes it once the run has its log."""
     if input is not None and not isinstance(input, Command):
-        writes = isolated(input_writes(plan, input))
+        try:
+            writes = isolated(input_writes(plan, input))
+        except RecursionError:
+            raise InvalidUpdateError("The input is nested too deeply to be copied.") from None
         state = begin(run, plan, place, origin(), writes) if place else plan.keys.start()
         scope = make()
         scope.state = state

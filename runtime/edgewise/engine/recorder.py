@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from edgewise.graph.reducers import add_messages, append
-from edgewise.graph.state import State
+from edgewise.graph.secret_keys import as_declared
+from edgewise.graph.state import State, only_adds
 from edgewise.graph.topology import START
 from edgewise.trace.records import StepKind, task_id
 from edgewise.trace.watch import WatchedState, worth_watching
@@ -27,7 +26,9 @@ class Recorder:
 
     def watched(self, values: State, task: Task) -> State:
         """The dict to hand to a task. Unless it is watched, the task counts as reading all keys."""
-        if task.index is not None or task.plan.subgraph or not worth_watching(values):
+        # Among parallel tasks, what each has read also tells whose change in place is whose.
+        worth_it = len(self._scope.due) > 1 or worth_watching(values)
+        if task.index is not None or task.plan.subgraph or not worth_it:
             if task.read is not None:
                 task.read.update(values)
             return values
@@ -41,6 +42,8 @@ class Recorder:
         return watched
 
     def _done(self, task: Task) -> None:
+        if secret := self._scope.keys.secret:
+            self._log.withhold(as_declared(secret, task.writes))
         is_input = task.plan.name == START and task.index is None
         self._log.done(task.id, task.start, None if is_input else task.writes, task.hops)
         task.recorded = True
@@ -89,7 +92,7 @@ class Recorder:
         scope = self._scope
         for task in scope.last:
             for key, value in task.writes:
-                if key in unread and not _only_adds(scope.keys.reducers.get(key), value):
+                if key in unread and not only_adds(scope.keys.reducers.get(key), value):
                     unread.remove(key)
         return unread
 
@@ -97,9 +100,13 @@ class Recorder:
         """At a pause in mid-step, stores changes in place but those of tasks that will rerun."""
         scope = self._scope
         keys = set(scope.state)
-        if not any(task.finished for task in tasks):
-            for task in tasks:
-                keys -= keys if task.read is None else task.read | {key for key, _ in task.writes}
+        # A `Send`'s payload may hold parts of the state, and nothing tells which.
+        sent = any(task.finished and task.index is not None for task in tasks)
+        for task in tasks:
+            if not task.finished and task.read is not None:
+                keys -= task.read | {key for key, _ in task.writes}
+            elif not task.finished and not sent:
+                keys = set()
         self._log.scan(scope.path, scope.state, keys)
 
     def paused(self) -> None:
@@ -107,15 +114,3 @@ class Recorder:
         scope = self._scope
         self._log.scan(scope.path, scope.state, scope.state)
         self._log.note("", PAUSE_NOTE, [scope.path, scope.step])
-
-
-def _only_adds(reducer: Any, value: Any) -> bool:
-    if type(value) is not list or reducer not in (operator.add, append, add_messages):
-        return False
-    if reducer is operator.add:
-        return True
-    for item in value:
-        marks = item if isinstance(item, dict) else {"id": getattr(item, "id", None)}
-        if "__remove__" in marks or (reducer is add_messages and marks.get("id") is not None):
-            return False
-    return True

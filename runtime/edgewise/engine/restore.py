@@ -15,9 +15,9 @@ from edgewise.engine.task import Task
 from edgewise.errors import ResumeError, did_you_mean
 from edgewise.graph.routes import NodePlan, Plan
 from edgewise.graph.state import State, Writes
-from edgewise.graph.topology import END
+from edgewise.graph.topology import END, START
 from edgewise.trace import records
-from edgewise.trace.records import Hop, Step, Waiting, prefix_of
+from edgewise.trace.records import Hop, Step, Waiting, prefix_of, task_id
 
 if TYPE_CHECKING:
     from edgewise.engine.scope import Scope
@@ -167,6 +167,8 @@ def _load_task(run: Run, log: RunLog, task: records.Task, subgraph: Plan | None)
     for call in count(1):
         path = task.id if call == 1 else f"{task.id}:call{call}"
         if not log.last_step(path):
+            if start := log.tasks.get(task_id(path, START, 0)):
+                load_answers(run, start)
             return
         load(run, log, subgraph, path)
 

@@ -67,6 +67,16 @@ class SqliteSaver(Saver):
             raise StoreError('SqliteSaver takes the path of a file, as in SqliteSaver("runs.db").')
         file = None if path == ":memory:" else Path(path).absolute()
         super().__init__(lambda: _opened(file))
+        self._inherited: list[RunStore] = []
+        self._process = os.getpid() if file else None
+
+    @property
+    def store(self) -> RunStore:
+        if self._process not in (None, os.getpid()):
+            # A connection that came through a fork may be neither used nor closed.
+            self._inherited += [self._store] if self._store else []
+            self._store, self._process, self._lock = None, os.getpid(), threading.Lock()
+        return super().store
 
     @classmethod
     def from_conn_string(cls, path: str | os.PathLike[str]) -> Self:

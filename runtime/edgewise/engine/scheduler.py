@@ -16,7 +16,9 @@ class Scheduler:
     __slots__ = ("_deferred", "_joins", "held", "waiting")
 
     def __init__(self, joins: Sequence[Join], deferred: Collection[str]) -> None:
-        self._joins = joins
+        self._joins: dict[str, list[Join]] = {}
+        for join in joins:
+            self._joins.setdefault(join.target, []).append(join)
         self._deferred = deferred
         self.waiting: Sequence[Waiting] = ()
         self.held: Sequence[str] = ()
@@ -65,10 +67,10 @@ class Scheduler:
     def _arrive(self, arrivals: dict[str, set[str]]) -> Iterable[str]:
         """The targets of the joins that are now full."""
         before = {(w.target, frozenset(w.arrived + w.awaited)): w.arrived for w in self.waiting}
-        waiting, full = [], []
-        for join in self._joins:
+        waiting, full = [join for join in self.waiting if join.target not in arrivals], []
+        for join in (join for target in arrivals for join in self._joins.get(target, ())):
             earlier = before.get((join.target, frozenset(join.sources)), ())
-            here = {*earlier, *arrivals.get(join.target, ())}
+            here = {*earlier, *arrivals[join.target]}
             arrived = tuple(source for source in join.sources if source in here)
             awaited = tuple(source for source in join.sources if source not in here)
             if not arrived or join.target == END:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from threading import Lock
 from time import time
 from typing import Any
 
@@ -27,6 +28,7 @@ from edgewise.trace.records import Crossing, Hop, StepKind
 
 # How many steps before the limit are remembered, in order to name the cycle.
 RECENT = 200
+_COUNTING = Lock()
 
 
 class Scope:
@@ -43,8 +45,9 @@ class Scope:
         self.path = self.prefix = ""
         self.streams: dict[str, list[Stream]] = {}
         if caller:
-            caller.calls += 1
-            self.path = caller.id if caller.calls == 1 else f"{caller.id}:call{caller.calls}"
+            with _COUNTING:
+                call = caller.calls = caller.calls + 1
+            self.path = caller.id if call == 1 else f"{caller.id}:call{call}"
             self.prefix = caller.node + "::"
             for mode, streams in caller.scope.streams.items():
                 if inherited := [s for s in streams if s.subgraphs or mode == "edges"]:
@@ -80,6 +83,7 @@ class Scope:
         if schema.build is None:
             values = self.keys.view(schema, state)
             return self.recorder.watched(values, task) if self.recorder else values
+        task.read = None
         validated, instances = self._instances
         if validated is state:
             instance = instances.pop(schema, None) if last else instances.get(schema)

@@ -10,8 +10,9 @@ from typing import Any, Protocol
 from edgewise.errors import InvalidGraphError, InvalidUpdateError
 from edgewise.graph.commands import ABSENT, Overwrite
 from edgewise.graph.functions import function_name
-from edgewise.graph.reducers import merge
+from edgewise.graph.reducers import add_messages, append, merge
 from edgewise.graph.schema import OWN_REDUCERS, Field, Reducer, Schema, is_model, is_schema
+from edgewise.graph.secret_keys import holds_secret
 
 State = dict[str, Any]
 Writes = Sequence[tuple[str, Any]]
@@ -45,6 +46,7 @@ class Keys:
         self.reducers: dict[str, Reducer] = {}
         # Keys whose reducer may change its arguments.
         self.impure: set[str] = set()
+        self.secret: dict[str, Field] = {}
         self.models: list[Schema] = []
         self._schemas: dict[Any, Schema] = {}
 
@@ -60,6 +62,8 @@ class Keys:
 
     def _add(self, key: str, field: Field) -> None:
         known = self.fields.setdefault(key, field)
+        if holds_secret(field.hint):
+            self.secret[key] = field
         if field.reducer is None:
             return
         if known is field:
@@ -85,6 +89,8 @@ class Keys:
         reducers = self.reducers
         # Who replaced each key's value in this step.
         replaced: dict[str, Writer] = {}
+        # Lists that a reducer made in this step. Copying them for each `Send` would be quadratic.
+        fresh: tuple[str, ...] = ()
         for writer in writers:
             for key, value in writer.writes:
                 overwrites = type(value) is Overwrite
@@ -93,6 +99,8 @@ class Keys:
                         raise Rejected(writer, _conflict(key, replaced[key], writer, overwrites))
                     replaced[key] = writer
                     state[key] = value.value if overwrites else value
+                elif key in fresh and key not in replaced and only_adds(reducers[key], value):
+                    state[key] += value
                 elif key not in replaced:
                     old = state.get(key, ABSENT)
                     if trial and key in self.impure:
@@ -105,6 +113,8 @@ class Keys:
                     except Exception as error:
                         raise Rejected(writer, self._refusal(key, writer, error)) from None
                     state[key] = value
+                    if type(old) is list and type(value) is list and key not in self.impure:
+                        fresh += (key,)
         return state
 
     def _refusal(self, key: str, writer: Writer, error: Exception) -> Exception:
@@ -125,6 +135,22 @@ class Keys:
             except ValueError as error:
                 _blame(schema, error, by_key)
         return instances
+
+
+def only_adds(reducer: Reducer | None, value: Any) -> bool:
+    """Whether writing `value` is known to just add its items to the end of a list."""
+    if type(value) is not list or reducer not in (operator.add, append, add_messages):
+        return False
+    if reducer is operator.add:
+        return True
+    for item in value:
+        if isinstance(item, dict) and "__remove__" in item:
+            return False
+        if reducer is add_messages:
+            id = item.get("id") if isinstance(item, dict) else getattr(item, "id", None)
+            if id is not None or isinstance(item, str | tuple):
+                return False
+    return True
 
 
 def _blame(schema: Schema, error: Any, by_key: dict[str, Writer]) -> None:

@@ -8,6 +8,13 @@ from pathlib import Path
 PATIENCE = 0.5
 
 
+def _inode(file: Path) -> int | None:
+    try:
+        return file.stat().st_ino
+    except FileNotFoundError:
+        return None
+
+
 class Claims:
     """One empty file for each claimed run, locked through SQLite so that it works everywhere."""
 
@@ -24,6 +31,7 @@ class Claims:
         self._folder.mkdir(mode=0o700, exist_ok=True)
         file = self._folder / str(number)
         file.touch(mode=0o600)
+        inode = _inode(file)
         lock = sqlite3.connect(file, PATIENCE, isolation_level=None, check_same_thread=False)
         try:
             lock.execute("PRAGMA journal_mode=OFF")
@@ -33,11 +41,11 @@ class Claims:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
                 raise
             return False
-        self._held[number] = lock
-        if file.exists():
+        if inode is not None and inode == _inode(file):
+            self._held[number] = lock
             return True
         # Its last owner removed the file while we waited, so this lock binds nobody.
-        self.release(number)
+        lock.close()
         return self.claim(number)
 
     def release(self, number: int) -> None:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from edgewise.errors import ResumeError
@@ -47,23 +48,26 @@ class Encoder:
         """A `SecretStr` in one of them is hidden in the others too."""
         return list(map(self.secrets.hide, [self._dump(shadow) for shadow in shadows]))
 
+    def withhold(self, shadow: Any) -> None:
+        compact_dumper(partial(self._stored, however_short=True))(shadow)
+
     def _dump(self, shadow: Any) -> str:
         cls = type(shadow)
         if cls is Number and type(shadow.stored) is int:
             return str(shadow.stored)
-        if cls is Packed:
+        if isinstance(shadow, Packed):
             return shadow.text
         if cls is list and shadow and type(shadow[0]) is Packed:
             return f"[{','.join(map(self._dump, shadow))}]"
         return self._dumps(shadow)
 
-    def _stored(self, guard: Guard) -> Any:
+    def _stored(self, guard: Guard, however_short: bool = False) -> Any:
         if type(guard) is Secret:
             secret = guard.value.get_secret_value()
             if isinstance(secret, str):
                 if not secret or secret in environment_secrets():
                     return {**guard.stored, "v": secret}
-                self.secrets.withhold(secret)
+                self.secrets.withhold(secret, however_short)
         return guard.stored
 
 

@@ -18,6 +18,7 @@ from edgewise.trace.records import (
     Step,
     Task,
     Waiting,
+    owner_of,
     prefix_of,
 )
 from edgewise.trace.replay import Replay
@@ -107,7 +108,8 @@ class RunLog:
 
     def waiting(self) -> list[Waiting]:
         """The joins that only some of their sources have reached."""
-        return [join for steps in self._replay.steps_at.values() for join in steps[-1].waiting]
+        joins = (join for steps in self._replay.steps_at.values() for join in steps[-1].waiting)
+        return [join for join in joins if join.awaited]
 
     def steps_at(self, path: str = "") -> Sequence[Step]:
         """The steps of the graph at `path`, since it last started."""
@@ -173,9 +175,3 @@ class RunLog:
                 # It changed the value in place, unless that is a default.
                 return None if tasks[0].node == prefix_of(earlier.path) + START else tasks[0]
         return None
-
-
-def owner_of(path: str) -> str:
-    """The task in which the graph at `path` runs. A node's later calls of graphs add `:call2`."""
-    task, _, last = path.rpartition(":")
-    return task if last.startswith("call") else path

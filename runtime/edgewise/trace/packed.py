@@ -63,6 +63,8 @@ def pack(value: Any, room: int) -> Packed | None:
         return None
     if known := _known.get(packed):
         return known
+    # Another task may be changing the value, and the text must agree with the bytes.
+    value = marshal.loads(packed)
     level, leaves = [value], 0
     while level := gc.get_referents(*level):
         leaves += len(level)

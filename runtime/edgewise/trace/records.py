@@ -34,6 +34,12 @@ def prefix_of(path: str) -> str:
     return "".join(part.partition(":")[0] + SEPARATOR for part in path.split("|") if part)
 
 
+def owner_of(path: str) -> str:
+    """The task in which the graph at `path` runs. A node's later calls of graphs add `:call2`."""
+    task, _, last = path.rpartition(":")
+    return task if last.startswith("call") else path
+
+
 class Hop(NamedTuple):
     """An edge that a task takes, in the names of its own graph. A run makes it a `Crossing`."""
 

@@ -4,8 +4,6 @@ import json
 import os
 import re
 
-from edgewise.errors import ResumeError
-
 SECRET_NAME = re.compile(
     r"KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|_PASS$|_PWD$", re.I
 )
@@ -58,12 +56,18 @@ class Secrets:
 
     def __init__(self) -> None:
         self._withheld: dict[str, str] = {}
+        self._short: set[str] = set()
         self._variables: dict[str, str] | None = None
         self._names: dict[str, str] = {}
         self._needles: list[str] = []
 
-    def withhold(self, value: str) -> None:
-        if len(value) >= SHORTEST_WITHHELD and value not in self._withheld:
+    def withhold(self, value: str, however_short: bool = False) -> None:
+        """A short secret is hidden only on request, and only where it is a whole string."""
+        if len(value) < SHORTEST_WITHHELD:
+            if however_short:
+                self._short.add(json.dumps(value))
+                self._variables = None
+        elif value not in self._withheld:
             self._withheld[value] = WITHHELD
             _withheld_in_process.add(value)
             self._variables = None
@@ -74,14 +78,16 @@ class Secrets:
         if variables is not self._variables:
             self._variables = variables
             self._names = self._withheld | variables
-            self._needles = [_escaped(value) for value in self._names]
+            self._needles = [*map(_escaped, self._names), *self._short]
         for needle in self._needles:
             if needle in stored:
                 return _JSON_STRING.sub(self._hide_string, stored)
         return stored
 
     def _hide_string(self, match: re.Match[str]) -> str:
-        if not any(needle in match[0] for needle in self._needles):
+        if match[0] in self._short:
+            return f'"{MARK}{WITHHELD}{MARK}"'
+        if not any(_escaped(value) in match[0] for value in self._names):
             return match[0]
         pieces = re.split(f"({_pattern(self._names).pattern})", json.loads(match[0]))
         marked = (
@@ -96,15 +102,23 @@ def show_names(stored: str) -> str:
     return _MARKED.sub(r"«\1»", stored) if MARK in stored else stored
 
 
-def reveal(stored: str) -> str:
-    """Stored JSON with each secret read from the environment again."""
+def reveal(stored: str, missing: dict[str, str]) -> str:
+    """Stored JSON with each secret read from the environment again.
+
+    One that cannot be had becomes a random word, which `missing` maps to the reason.
+    """
+    salt = os.urandom(8).hex() if MARK in stored else ""
 
     def value(match: re.Match[str]) -> str:
         name = json.loads(f'"{match[1]}"')
-        if name == WITHHELD:
-            raise ResumeError("it holds the text of a SecretStr, which is withheld from the store")
-        if name not in os.environ:
-            raise ResumeError(f"it holds the environment variable {name}, which is not set")
-        return _escaped(os.environ[name])
+        if name in os.environ:
+            return _escaped(os.environ[name])
+        word = salt + name.encode(errors="replace").hex() + salt
+        missing[word] = (
+            "it holds the text of a SecretStr, which is withheld from the store"
+            if name == WITHHELD
+            else f"it holds the environment variable {name}, which is not set"
+        )
+        return word
 
     return _MARKED.sub(value, stored) if MARK in stored else stored

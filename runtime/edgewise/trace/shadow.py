@@ -116,7 +116,7 @@ _model_outside = attrgetter("__pydantic_fields_set__", "__pydantic_extra__", "__
 def capture(value: Any, opened: bool = False) -> Any:
     """The shadow of any value. What cannot be stored becomes a marker that names its type.
 
-    The shadow of a list is a list, and that of an `opened` dict a dict, whatever their items become.
+    A list, or a dict that is to be `opened`, is never packed whole, though its items may be.
     """
     try:
         return _capture(value, MAX_DEPTH, packs=not opened and type(value) is not list)
@@ -213,7 +213,7 @@ def identical(shadow: Any, value: Any) -> bool:
     if type(shadow) is dict:
         return (
             len(shadow) == len(value)
-            and all(map(identical, shadow, value))
-            and all(map(identical, shadow.values(), value.values()))
+            and all(map(identical, shadow, list(value)))
+            and all(map(identical, shadow.values(), list(value.values())))
         )
     return bool(shadow == value)

@@ -4,6 +4,7 @@ import json
 import sqlite3
 import threading
 import time
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -56,6 +57,7 @@ class SqliteBackend:
             self._db = sqlite3.connect(
                 path or ":memory:", BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
+            weakref.finalize(self, self._db.close).atexit = False
             try:
                 self._prepare()
             except BaseException:

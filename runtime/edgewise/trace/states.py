@@ -42,6 +42,7 @@ class StoredStates:
         look_again()
         tracked = self._states.setdefault(path, {})
         patches: dict[str, Patch | None] = {}
+        in_place, unread = False, []
         for key, value in state.items():
             old = tracked.get(key)
             assigned = written is None or key in written
@@ -49,10 +50,21 @@ class StoredStates:
                 shadow = capture(value)
                 tracked[key] = Tracked(value, shadow)
                 patch: Patch | None = (SET, shadow)
-            elif key in grown and type(old.shadow) is list:
-                patch = old.grown(value)
-            elif assigned or read is None or key in read:
+            elif key not in grown and (assigned or read is None or key in read):
+                same_object = value is old.value
                 patch = old.advance(value, assigned)
+                in_place |= same_object and patch is not None
+            else:
+                unread.append((key, value, old))
+                continue
+            if patch:
+                patches[key] = patch
+        for key, value, old in unread:
+            # An object that changed in place may be held under an unread key as well.
+            if key in grown and not in_place and type(old.shadow) is list:
+                patch = old.grown(value)
+            elif key in grown or in_place:
+                patch = old.advance(value, key in grown)
             else:
                 continue
             if patch:

@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from types import TracebackType
@@ -120,7 +120,9 @@ class RunStore:
             parents = self._backend.runs(number=run.parent)
             if not parents or run.parent >= run.number:
                 raise StoreError(f"The store is damaged: run {run.number} has lost its parent.")
-            run = self._info(parents[0])
+            heir, run = run, self._info(parents[0])
+            if parents[0]["deleted"]:
+                run = replace(run, id=heir.id)
             lineage.append((run, steps))
         return RunLog(self._backend, lineage[::-1], lambda: self.run(last.number), rows)
 
@@ -142,12 +144,15 @@ class RunStore:
         fork: bool = False,
         state: dict[str, Any] | None = None,
         newest: int | None = None,
+        withheld: Any = None,
     ) -> RunWriter:
         """Starts a run from its parent's first steps, or else from `state`.
 
         With `newest`, it is refused if that is no longer the thread's newest run (0 for none).
+        `withheld` goes to `RunWriter.withhold` before the input is stored.
         """
         writer = RunWriter(self._backend)
+        writer.withhold(withheld)
         id = os.urandom(8).hex()
         if fork and parent is not None:
             summary = self.run(parent).summary

@@ -60,22 +60,22 @@ class Value:
 
     def load(self) -> Any:
         """As inert Python data. None of the user's code runs."""
-        return self._decode(show_names, codec.inert)
+        return self._decode(codec.inert)
 
     def json(self) -> Any:
         """As plain JSON data."""
-        return self._decode(show_names, codec.plain)
+        return self._decode(codec.plain)
 
     def restore(self) -> Any:
         """As it was when stored, or a `ResumeError` that says what is missing."""
-        return self._decode(reveal, codec.live)
+        return self._decode(codec.live, with_secrets=True)
 
     def peek(self) -> Any:
         """As it was when stored, with descriptions in place of what is missing."""
         try:
             return self.restore()
         except ResumeError:
-            return self._decode(show_names, codec.lenient)
+            return self._decode(codec.lenient)
 
     def preview(self, limit: int = 200) -> str:
         """Its start as one line of JSON. A large value is not loaded."""
@@ -97,7 +97,7 @@ class Value:
             value = value._base
         return chain[::-1]
 
-    def _decode(self, unmark: Callable[[str], str], build: Callable[[Any], Any]) -> Any:
+    def _decode(self, build: Callable[[Any], Any], with_secrets: bool = False) -> Any:
         with collector_paused():
             chain = self._chain()
             backend = self._backend
@@ -109,10 +109,16 @@ class Value:
                 for value in chain
             ]
             try:
-                text = unmark("[" + b",".join(pieces).decode() + "]")
+                missing: dict[str, str] = {}
+                text = "[" + b",".join(pieces).decode() + "]"
+                text = reveal(text, missing) if with_secrets else show_names(text)
                 tree = None
                 for value, data in zip(chain, json.loads(text), strict=True):
                     tree = apply(tree, value._slot[0], data)
+                for word, reason in missing.items():
+                    # A later patch may have taken it out again.
+                    if word in json.dumps(tree):
+                        raise ResumeError(reason)
                 return codec.revive(tree, build) if TAG in text else tree
             except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError) as error:
                 raise StoreError(f"A stored value is damaged: {error!r}") from error

@@ -62,6 +62,12 @@ class RunWriter:
         summary = ", ".join(f"{key}: {text[: 6 * SUMMARY_LENGTH]}" for key, text in texts)
         return readable(summary)[:SUMMARY_LENGTH]
 
+    def withhold(self, value: Any) -> None:
+        """Keeps the text of each `SecretStr` in `value` out of this run, however short it is."""
+        if value:
+            with self._lock:
+                self._encode.withhold(capture(value))
+
     def adopt(self, path: str, state: Mapping[str, Any]) -> None:
         """Takes note of a restored state that the log already holds."""
         with self._lock:

@@ -1,7 +1,6 @@
 import pytest
 
 from edgewise import (
-    END,
     START,
     Command,
     InMemorySaver,
@@ -148,7 +147,8 @@ def test_a_fork_from_inside_a_subgraph_inherits_the_trace_and_outlives_its_paren
     store.delete(1)
     assert [run.number for run in store.runs()] == [2]
     assert edges(store.log(2).crossings) == edges(original.crossings)
-    assert store.log(2).crossings[-1].target == END
+    point = {"configurable": {"checkpoint_id": store.log(2).steps[0].checkpoint_id}}
+    assert graph.invoke(None, point)["log"] == ["a", "x", "y"]
 
 
 def test_hooks_can_pin_or_wrap_a_node_and_one_node_can_run_alone():

@@ -47,7 +47,8 @@ def test_a_stored_run_needs_only_the_standard_library():
         from edgewise import *
         builder = StateGraph(MessagesState).add_edge(START, END)
         builder.compile(InMemorySaver()).invoke({"messages": "hi"}, {"thread_id": 1})
-        print({name.partition(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)
+        new = {name.partition(".")[0] for name in set(sys.modules) - before}
+        print(new - sys.stdlib_module_names)
     """
     assert (
         subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "{'edgewise'}"

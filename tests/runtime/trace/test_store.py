@@ -171,3 +171,24 @@ def test_a_newer_or_damaged_store_is_refused_and_left_untouched(saver, file, spo
         graph.invoke(input, THREAD)
     saver.close()
     assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize("password", ["hunter2", "hunter2-and-longer"])
+def test_plain_text_given_for_a_secretstr_field_is_withheld_too(saver, file, password):
+    class Account(BaseModel):
+        token: SecretStr | None = None
+        login: Login | None = None
+
+    graph = line(Account, a=lambda state: {"login": {"hint": "", "password": password + "!"}})
+    assert graph.compile(saver).invoke({"token": password}, THREAD)["token"] == password
+    assert b"hunter2" not in stored_bytes(file)
+
+
+def test_a_secret_that_has_left_the_state_is_not_needed(saver):
+    def forget(state):
+        del state["value"]["key"]
+
+    graph = line(forget=forget, a=asks).compile(saver)
+    secret = "once-a-secret"
+    graph.invoke({"value": {"keep": 1, "key": [SecretStr(secret), secret]}}, THREAD)
+    assert graph.invoke(Command(resume="yes"), THREAD)["value"] == {"keep": 1}

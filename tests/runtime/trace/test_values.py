@@ -157,12 +157,13 @@ def test_a_change_in_a_long_list_is_stored_at_its_step_however_it_was_reached(re
     assert graph.get_state(THREAD).values["messages"][3] == {"text": "changed"}
 
 
-def test_what_a_paused_node_changed_in_place_is_not_done_twice():
+@pytest.mark.parametrize("shape", [line, side_by_side])
+def test_what_a_paused_node_changed_in_place_is_not_done_twice(shape):
     def eager(state):
         state["value"].append("once")
         interrupt("?")
 
-    graph = line(a=eager).compile(InMemorySaver())
+    graph = shape(a=eager, b=says("b")).compile(InMemorySaver())
     graph.invoke({"value": []}, THREAD)
     assert graph.invoke(Command(resume=1), THREAD)["value"] == ["once"]
 
@@ -279,3 +280,14 @@ def test_the_store_grows_linearly(kind):
         return stored
 
     assert size(200) < 4.3 * size(50)
+
+
+def test_a_change_through_another_key_is_stored_in_the_long_list_too():
+    def meddle(state):
+        state["value"]["text"] = "changed"
+
+    messages = [{"text": str(n)} for n in range(100)]
+    graph = line(a=meddle, b=lambda state: 1 / 0).compile(InMemorySaver())
+    with pytest.raises(ZeroDivisionError):
+        graph.invoke({"log": messages, "value": messages[3]}, THREAD)
+    assert graph.get_state(THREAD).values["log"][3] == {"text": "changed"}
