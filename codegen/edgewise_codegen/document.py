@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from edgewise.errors import GraphError
+from edgewise_codegen.edits.copying import copy_nodes
 from edgewise_codegen.edits.dispatch import make
 from edgewise_codegen.edits.draft import Draft, graph_named
 from edgewise_codegen.edits.functions import identifier_for, is_free, numbered
@@ -147,6 +148,10 @@ class Document:
         else:
             self._record({path: text}, typed=True)
         self._read()
+
+    def copy(self, graph: str, nodes: Iterable[str]) -> str:
+        """A module that builds just these nodes; `Paste` takes it."""
+        return copy_nodes(self._draft().look(graph), tuple(nodes))
 
     def settings(self, graph: str, node: str) -> Settings:
         return settings_of(self._draft().look(graph), node)

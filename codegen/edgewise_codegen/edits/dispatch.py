@@ -11,9 +11,11 @@ from edgewise_codegen.edits import (
     keys,
     kinds,
     nodes,
+    pasting,
     removal,
     routers,
     settings,
+    subgraphs,
 )
 from edgewise_codegen.edits.draft import Draft
 
@@ -40,6 +42,10 @@ _MAKERS: dict[type, Callable[[Draft, Any], None]] = {
     kinds.SetReducer: keys.set_reducer,
     kinds.RenameKey: key_renaming.rename_key,
     kinds.RenameWrite: key_renaming.rename_write,
+    kinds.Extract: subgraphs.extract,
+    kinds.Inline: subgraphs.inline,
+    kinds.Paste: pasting.paste,
+    kinds.Duplicate: pasting.duplicate,
     kinds.GotoToEdge: fixes.goto_to_edge,
     kinds.SetLiteral: fixes.set_literal,
 }

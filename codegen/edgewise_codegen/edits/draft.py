@@ -64,7 +64,8 @@ class Draft:
     """The texts as an edit has changed them so far. Dropping the draft drops the edit.
 
     `generated` holds the functions that edits wrote, by file and name. Only those may be renamed
-    with their node, or removed with it while they are still empty.
+    with their node, or removed with it while they are still empty. `unwatched` graphs are about to
+    be removed, so they may change.
     """
 
     def __init__(
@@ -78,6 +79,7 @@ class Draft:
         self.module = module
         self.texts = dict(texts)
         self.generated = generated
+        self.unwatched: set[tuple[Path, str]] = set()
         self.notices: list[str] = []
         self.renamed: dict[str, str] = {}
         self._removed: dict[Path, str] = {}
@@ -152,7 +154,7 @@ class Draft:
                 if edited or not step.removes_graphs:
                     raise EditRefused(f'The change would lose the graph "{old.id}".')
                 continue
-            if not edited and old.topology == after[key].topology:
+            if key in self.unwatched or (not edited and old.topology == after[key].topology):
                 continue
             found = Shape.of(after[key])
             want = step.want if edited else replace(Shape.of(old), keys=found.keys)

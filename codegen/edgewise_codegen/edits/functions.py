@@ -181,12 +181,14 @@ def rename_definition(
     patch.write(*name.span(1), new_name)
 
 
-def rename_global(step: Step, source: Source, name: str, new_name: str) -> None:
-    """Rename a module's own name there, and in the files read that import it."""
+def rename_global(
+    step: Step, source: Source, name: str, new_name: str, *, everywhere: bool = True
+) -> None:
+    """Rename a module's own name there, and `everywhere` in the files read that import it."""
     for statement in syntax.statements_with(source, name):
         if isinstance(statement, syntax.Definition | ast.ClassDef) and statement.name == name:
             rename_definition(step, source, statement, new_name)
-    for other in step.draft.module.sources.values():
+    for other in step.draft.module.sources.values() if everywhere else [source]:
         uses = other is source
         for statement in () if uses else syntax.statements_with(other, name):
             for alias in statement.names if isinstance(statement, ast.ImportFrom) else ():
@@ -207,11 +209,12 @@ def _rename_attributes(
 ) -> None:
     for statement in syntax.statements_with(source, name):
         for node in ast.walk(statement):
-            if isinstance(node, ast.Attribute) and node.attr == name:
-                if owner is None or syntax.last_name(node.value) == owner:
-                    patch = step.patch_of(source)
-                    end = patch.span(node).end
-                    patch.write(end - len(name), end, new_name)
+            if not isinstance(node, ast.Attribute) or node.attr != name:
+                continue
+            if owner is None or syntax.last_name(node.value) == owner:
+                patch = step.patch_of(source)
+                end = patch.span(node).end
+                patch.write(end - len(name), end, new_name)
 
 
 def outside_user(step: Step, source: Source, name: str) -> Path | None:
@@ -219,9 +222,9 @@ def outside_user(step: Step, source: Source, name: str) -> Path | None:
     stem, word = re.escape(source.path.stem), re.escape(name)
     use = re.compile(rf"\b{stem}(\.| +import +(\([^)]*|.*))\b{word}\b".encode())
     for path in islice(_python_files(project_root(source.path)), _MOST_FILES):
-        if path not in step.draft.module.sources and os.access(path, os.R_OK):
-            if path.is_file() and use.search(path.read_bytes()):
-                return path
+        unread = path not in step.draft.module.sources and os.access(path, os.R_OK)
+        if unread and path.is_file() and use.search(path.read_bytes()):
+            return path
     return None
 
 

@@ -6,6 +6,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import takewhile
+from pathlib import Path
 
 from edgewise.project import project_root
 from edgewise_codegen.edits import syntax
@@ -35,6 +36,25 @@ def module_of(statement: ast.ImportFrom) -> str:
     return "." * statement.level + (statement.module or "")
 
 
+def module_name(path: Path) -> str:
+    """The dotted name that a project's file is imported by."""
+    stem = path.parent if path.name == "__init__.py" else path.with_suffix("")
+    root = project_root(path)
+    packages = list(takewhile(lambda folder: (folder / "__init__.py").exists(), stem.parents))
+    if packages:
+        root = packages[-1].parent
+    elif stem.is_relative_to(root / "src"):
+        root /= "src"
+    return ".".join(stem.relative_to(root).parts) or stem.name
+
+
+def absolute_module(statement: ast.ImportFrom, importer: Path) -> str:
+    if not statement.level or statement.level > len(importer.parents):
+        return module_of(statement)
+    folder = importer.parents[statement.level - 1]
+    return module_name(folder.joinpath(*(statement.module or "").split("."), "__init__.py"))
+
+
 class Imports:
     """The imports to add to one file. `write` puts them into its patch."""
 
@@ -55,7 +75,7 @@ class Imports:
         """What to call `module.name` on `line`. With no `module`, `name` is a module itself."""
         for statement in self._visible(line, scope):
             for alias in statement.names:
-                if alias.name == name and _provides(statement, module, name):
+                if alias.name == name and self._provides(statement, module, name):
                     return alias.asname or name
         if (module, name) not in self._wanted:
             local = preferred or name
@@ -67,9 +87,17 @@ class Imports:
 
     def _is_taken(self, local: str, module: str | None, name: str) -> bool:
         bound = syntax.binding(self._source, local)
-        if isinstance(bound, syntax.Import) and _provides(bound, module, name):
+        if isinstance(bound, syntax.Import) and self._provides(bound, module, name):
             return False
         return bound is not None or local in self._wanted.values()
+
+    def _provides(self, statement: syntax.Import, module: str | None, name: str) -> bool:
+        if isinstance(statement, ast.Import) or module is None:
+            return isinstance(statement, ast.Import) and module is None
+        if module.startswith(("typing", "langgraph")) or module == "edgewise":
+            # These are offered by several modules, and often passed on by the project's own.
+            return name[0].isupper() or name in LANGGRAPH_HOMES or module_of(statement) == module
+        return module in (module_of(statement), absolute_module(statement, self._source.path))
 
     def _visible(self, line: int, scope: FunctionNode | None) -> Iterator[syntax.Import]:
         inner = scope.body if isinstance(scope, syntax.Definition) else []
@@ -160,15 +188,6 @@ class Imports:
 
 
 _Order = tuple[int, bool, str]
-
-
-def _provides(statement: syntax.Import, module: str | None, name: str) -> bool:
-    if isinstance(statement, ast.Import) or module is None:
-        return isinstance(statement, ast.Import) and module is None
-    if module.startswith(("typing", "langgraph")) or module == "edgewise":
-        # These are offered by several modules, and often passed on by the project's own.
-        return name[0].isupper() or name in LANGGRAPH_HOMES or module_of(statement) == module
-    return module_of(statement) == module
 
 
 def _member_order(name: str) -> tuple[int, str]:

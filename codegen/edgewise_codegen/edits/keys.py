@@ -46,12 +46,27 @@ def add_key(draft: Draft, edit: AddKey) -> None:
         if reducer:
             annotation = f"{step.imported('typing', 'Annotated', site)}[{annotation}, {reducer}]"
         line = f"{edit.name}: {annotation}" + (f" = {default}" if default else "")
-        declare(step, [line])
+        declare(step, line)
         step.want.keys[edit.name] = squeezed(reducer or None)
 
 
-def declare(step: Step, lines: list[str]) -> None:
-    """Add declarations to the state's class, after its last key."""
+def declare_like(step: Step, statement: ast.AnnAssign, same_kind: bool) -> None:
+    """Declare a key that another class has, with a default if this kind of class needs one."""
+    site, _ = state_class(step)
+    style, bare = step.patch(site).style, _layers(statement.annotation)[1]
+    annotation = style.expression(statement.annotation)
+    default = style.expression(statement.value) if same_kind and statement.value else None
+    if default is None and step.code.state.kind in ("dataclass", "pydantic"):
+        kind, default = _with_default(step, bare, site)
+        annotation = annotation.replace(style.expression(bare), style.expression(kind), 1)
+    declare(
+        step,
+        f"{ast.unparse(statement.target)}: {annotation}" + (f" = {default}" if default else ""),
+    )
+
+
+def declare(step: Step, line: str) -> None:
+    """Add a declaration to the state's class, after its last key."""
     site, state = state_class(step)
     patch, body = step.patch(site), state.body
     keys = [index for index, member in enumerate(body) if isinstance(member, ast.AnnAssign)]
@@ -59,13 +74,11 @@ def declare(step: Step, lines: list[str]) -> None:
     if keys and keys[-1] + 1 < len(body) and _is_text(body[keys[-1] + 1]):
         last = body[keys[-1] + 1]
     if isinstance(last, ast.Pass) or ast.unparse(last) == "...":
-        patch.replace(last, lines[0])
-        if lines[1:]:
-            patch.add_after(last, lines[1:])
+        patch.replace(last, line)
     elif keys or _is_text(last):
-        patch.add_after(last, lines, blank_lines=0 if keys else 1)
+        patch.add_after(last, [line], blank_lines=0 if keys else 1)
     else:
-        patch.add_before(last, patch.indented([*lines, ""], patch.span(last).start))
+        patch.add_before(last, patch.indented([line, ""], patch.span(last).start))
 
 
 def _is_text(statement: ast.stmt) -> bool:

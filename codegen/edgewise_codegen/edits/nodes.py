@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterator
 
 from edgewise.graph.topology import END, START, Router
-from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.calls import NODE_METHODS, add_calls, last_call
 from edgewise_codegen.edits.draft import Draft, Step, where
 from edgewise_codegen.edits.expressions import parse_expression, require_names
@@ -136,11 +135,13 @@ def _respell(step: Step, mentions: list[Mention], new: str) -> None:
 
 
 def _rename_own_function(step: Step, old: str, new: str) -> None:
-    code = step.code.nodes[old]
-    function = code.function
-    if function and is_own(step, function) and isinstance(function.node, syntax.Definition):
-        if function.node.name != identifier_for(new):
-            rename_function(step, function, function_name(step, new))
+    function = step.code.nodes[old].function
+    if (
+        function
+        and is_own(step, function)
+        and getattr(function.node, "name", "") != identifier_for(new)
+    ):
+        rename_function(step, function, function_name(step, new))
 
 
 def _order_notices(step: Step, old: str, new: str) -> Iterator[str]:

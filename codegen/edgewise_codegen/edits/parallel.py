@@ -19,7 +19,7 @@ class TooManyWays(Exception):
 
 
 class Moment(NamedTuple):
-    """A step: what runs (END if it was reached), deferred nodes that wait, and join edges crossed."""
+    """A step: what runs (END if reached), the deferred nodes that wait, and join edges crossed."""
 
     running: frozenset[str]
     deferred: frozenset[str] = frozenset()

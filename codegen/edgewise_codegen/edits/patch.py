@@ -122,13 +122,18 @@ class Patch:
 
     def add_before(self, statement: ast.stmt, text: str) -> None:
         """Add whole lines above `statement` and the comments that lead up to it."""
+        offset = self.with_comments_above(statement)
+        self.splice(offset, offset, text)
+
+    def with_comments_above(self, statement: ast.stmt) -> int:
+        """Where the lines of `statement` start, counting the comments right above it."""
         offset = self.line_start(self.span(statement).start)
         block = syntax.block_of(self.source, statement)
         index = block.index(statement)
         floor = self.next_line(self.span(block[index - 1]).end) if index else 0
         while offset > floor and self.before(offset - 1).lstrip().startswith("#"):
             offset = self.line_start(offset - 1)
-        self.splice(offset, offset, text)
+        return offset
 
     def indented(self, lines: list[str], like: int) -> str:
         """New statements as whole lines, indented like the line at the offset `like`."""

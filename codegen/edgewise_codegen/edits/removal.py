@@ -123,7 +123,7 @@ def _remove_node(step: Step, name: str) -> Call:
 
 
 def release_router(step: Step, router: Router) -> Call:
-    """Give up a router, and its function if nobody wrote that. Its call is the caller's to change."""
+    """Give up a router, and its function if nobody wrote that. Its call is left to the caller."""
     code = step.code.routers[router]
     step.check_unlocked(router, code.call)
     del step.want.routers[router_id(router)]

@@ -51,6 +51,13 @@ class Shape:
         }
         self.joins = {join_of(map(new, join.sources), new(join.target)) for join in self.joins}
 
+    def absorb(self, other: "Shape") -> None:
+        self.nodes |= other.nodes
+        self.edges |= other.edges
+        self.routers |= other.routers
+        self.joins |= other.joins
+        self.unresolved += other.unresolved
+
     def differences(self, found: "Shape") -> Iterator[str]:
         """How `found` departs from this shape, each as the end of a sentence."""
         if found == self:

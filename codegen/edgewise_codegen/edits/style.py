@@ -44,6 +44,18 @@ class Style:
 
         return re.sub(rf"(\w*)(?:{STRING_OR_COMMENT})", requote, ast.unparse(node))
 
+    def restyled(self, code: str, other: "Style") -> str:
+        """Top-level `code` that is written in the `other` style, in this one's indent and quotes."""
+
+        def convert(match: re.Match[str]) -> str:
+            token = match[0]
+            if token.startswith("\n"):
+                return token.replace(other.indent, self.indent)
+            simple = token[0] == other.quote and not {"'", '"'} & set(token[1:-1])
+            return self.quote + token[1:-1] + self.quote if simple else token
+
+        return re.sub(rf"{STRING_OR_COMMENT}|\n[ \t]+", convert, code, flags=re.DOTALL)
+
 
 def string_literal(text: str, quote: str) -> str:
     """`text` as a Python string, in `quote` unless the other kind needs fewer escapes."""
@@ -103,3 +115,9 @@ def _configured_widths(path: Path) -> Iterator[int]:
                 if tool in tools:
                     width = tools[tool].get("line-length")
                     yield width if isinstance(width, int) else DEFAULT_WIDTH
+
+
+def outdented(code: str, indent: str) -> str:
+    """`code` with `indent` taken off each line after the first, but not inside strings."""
+    pattern = re.compile(rf"{STRING_OR_COMMENT}|\n{indent}", re.DOTALL)
+    return pattern.sub(lambda match: "\n" if match[0][0] == "\n" else match[0], code)
