@@ -90,7 +90,7 @@ class Document:
         self._done: list[_Change] = []
         self._undone: list[_Change] = []
         self._generated: frozenset[tuple[Path, str]] = frozenset()
-        self._read()
+        self.reread()
 
     @classmethod
     def open(cls, path: Path | str) -> "Document":
@@ -147,7 +147,7 @@ class Document:
             self._texts[path] = last.after[path] = text
         else:
             self._record({path: text}, typed=True)
-        self._read()
+        self.reread()
 
     def copy(self, graph: str, nodes: Iterable[str]) -> str:
         """A module that builds just these nodes; `Paste` takes it."""
@@ -187,7 +187,7 @@ class Document:
         change = origin.pop()
         destination.append(_Change(change.after, change.before))
         self._texts.update(change.before)
-        self._read()
+        self.reread()
         return True
 
     @property
@@ -214,7 +214,7 @@ class Document:
                 self._files[path] = SourceFile.decode(path, self._files[path].encode(base))
             texts[path] = text if both is None else both
         self._record(texts)
-        self._read()
+        self.reread()
 
     def save(self, *, overwrite: bool = False) -> None:
         """Write every changed file. Without `overwrite`, none if one has changed on disk."""
@@ -241,7 +241,7 @@ class Document:
             if old in texts:
                 texts[new] = texts.pop(old)
         self._generated = frozenset((new if p == old else p, name) for p, name in self._generated)
-        self._read()
+        self.reread()
         self.save()
 
     def changed_on_disk(self) -> tuple[Path, ...]:
@@ -256,14 +256,14 @@ class Document:
         self._files.update(newer)
         self._record({path: text for path, text in texts.items() if text is not None})
         if newer:
-            self._read()
+            self.reread()
         return bool(newer)
 
     def reload(self) -> None:
         """Take every file as it is on disk. Undo brings the unsaved edits back."""
         self._files.update(self._newer_files())
         self._record({path: file.text for path, file in self._files.items() if file.data})
-        self._read()
+        self.reread()
 
     def _newer_files(self) -> dict[Path, SourceFile]:
         """The files whose contents are not those last read. One that is gone has lost nothing."""
@@ -296,7 +296,8 @@ class Document:
     def _draft(self) -> Draft:
         return Draft(self._reader, self._last_reading(), self._texts, self._generated)
 
-    def _read(self) -> None:
+    def reread(self) -> None:
+        """Read the graphs again, as is needed after a `node.yaml` has changed."""
         try:
             self._adopt(self._reader.read(self.path, texts=self._texts))
         except ReadError as error:

@@ -6,9 +6,10 @@ import re
 import shutil
 import tokenize
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from pathlib import Path
 
 from edgewise.errors import GraphError
@@ -55,17 +56,24 @@ def write_together(files: Mapping[Path, bytes]) -> None:
 
 
 def merged(base: str, ours: str, theirs: str) -> str | None:
-    """Two edits of `base` combined line by line, or None if they touch the same lines."""
-    if ours == base or theirs in (base, ours):
-        return theirs if ours == base else ours
-    from merge3 import Merge3
-
-    lines: list[str] = []
-    for kind, *sides in Merge3(*(text.split("\n") for text in (base, ours, theirs))).merge_groups():
-        if kind == "conflict":
+    """Two edits of `base` combined line by line, or None if their changes touch."""
+    lines = base.split("\n")
+    result: list[str] = []
+    position = None
+    for start, end, new in sorted({*_hunks(lines, ours), *_hunks(lines, theirs)}):
+        if position is not None and start <= position:
             return None
-        lines += sides[0]
-    return "\n".join(lines)
+        result += [*lines[position:start], *new]
+        position = end
+    return "\n".join(result + lines[position:])
+
+
+def _hunks(lines: list[str], text: str) -> Iterator[tuple[int, int, tuple[str, ...]]]:
+    """The ranges of `lines` that `text` replaces, each with what takes its place."""
+    changed = text.split("\n")
+    for kind, start, end, first, last in SequenceMatcher(None, lines, changed).get_opcodes():
+        if kind != "equal":
+            yield start, end, tuple(changed[first:last])
 
 
 def read_bytes(path: Path) -> bytes | None:
@@ -121,8 +129,6 @@ class SourceFile:
         usual = counts.most_common(1)[0][0]
         if len(counts) == 1:
             return text.replace("\n", usual)
-        from difflib import SequenceMatcher
-
         *lines, last = text.split("\n")
         chosen = [usual] * len(lines)
         matcher = SequenceMatcher(None, self.text.split("\n")[:-1], lines)

@@ -102,7 +102,7 @@ def _check_crossings(step: Step, nodes: Collection[str], border: Iterable[Edge])
 
 
 def _check_alone(graph: Graph, nodes: Collection[str], entry: str, must_exit: bool) -> None:
-    """Nothing else runs beside the part, and with `must_exit`, it always leaves, as its last act."""
+    """Nothing runs beside the part. With `must_exit`, it always leaves, as its last act."""
     part = set(nodes)
     try:
         for now, following in transitions(graph, (START, entry)):

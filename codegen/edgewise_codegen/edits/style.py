@@ -45,7 +45,7 @@ class Style:
         return re.sub(rf"(\w*)(?:{STRING_OR_COMMENT})", requote, ast.unparse(node))
 
     def restyled(self, code: str, other: "Style") -> str:
-        """Top-level `code` that is written in the `other` style, in this one's indent and quotes."""
+        """Top-level `code`, written in the `other` style, with this one's indent and quotes."""
 
         def convert(match: re.Match[str]) -> str:
             token = match[0]

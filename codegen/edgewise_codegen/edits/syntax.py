@@ -4,6 +4,7 @@ import ast
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from edgewise_codegen.model import FunctionNode, Source
 
@@ -34,17 +35,19 @@ def ancestors(source: Source, node: ast.stmt | ast.expr) -> list[ast.AST]:
         for child in children:
             if child is node:
                 return [parent]
-            if isinstance(child, ast.stmt):
-                if first_line(child) > node.lineno:
-                    break
-                if last_line(child) < node.lineno:
-                    continue
+            if isinstance(child, ast.stmt) and not _covers(child, node.lineno):
+                continue
             if found := search(child, ast.iter_child_nodes(child)):
                 return [*found, parent]
         return None
 
     body = source.tree.body
-    return search(source.tree, body[bisect_left(body, node.lineno, key=last_line) :]) or []
+    rest = body[bisect_left(body, node.lineno, key=last_line) :]
+    return search(source.tree, takewhile(lambda s: _covers(s, node.lineno), rest)) or []
+
+
+def _covers(statement: ast.stmt, line: int) -> bool:
+    return first_line(statement) <= line <= last_line(statement)
 
 
 def block_of(source: Source, statement: ast.stmt) -> list[ast.stmt]:
