@@ -55,7 +55,10 @@ class Plan:
             weight = 2 + 4 * (leaving[a] == 1) + 4 * (arriving[b] == 1) if span == 1 else 2
             links.append((a, b, span, weight))
         reached = {b for _, b, _, _ in links}
-        links += [(0, b, rows[b], 0) for b in range(1, end + 1) if b not in reached]
+        if end not in reached:
+            last = max((a for a, b in self._links if b == end), key=rows.__getitem__, default=0)
+            links.append((last, end, rows[end] - rows[last], 1))
+        links += [(0, b, rows[b], 0) for b in range(1, end) if b not in reached]
         return Task(widths=[extent.width for extent in self._extents], links=links)
 
     def positions(self, xs: Sequence[float]) -> dict[str, Point]:

@@ -30,6 +30,7 @@ class Diagram:
         self.frames: dict[str, Box] = {}
         self._topology = Topology()
         self._bounds: Rect | None = None
+        self._measured_early = False
 
     def update(
         self, topology: Topology, figures: Mapping[str, Figure], positions: Mapping[str, Point]
@@ -48,8 +49,7 @@ class Diagram:
                     self._put(name, positions[name])
             self._connect(topology.edges)
         if len(topology.edges) <= FEW_EDGES:
-            self.wiring.reroute(self.wiring.wires.values())
-            self.wiring.advance()
+            self.wiring.start_over()
 
     def move(self, positions: Mapping[str, Point]) -> None:
         for name, position in positions.items():
@@ -59,13 +59,14 @@ class Diagram:
 
     @property
     def bounds(self) -> Rect:
-        """The room that the boxes take, and the edges that had been routed when it was asked."""
-        if self._bounds is None:
+        """The room that the boxes take and, once all are routed, the edges."""
+        waiting = self.wiring.is_waiting()
+        if self._bounds is None or (self._measured_early and not waiting):
+            self._measured_early = waiting
             rects = list(self.index.rects.values())
-            for wire in self.wiring.wires.values():
-                if wire.marks:
-                    rects += segments(wire.route.points)
-                    rects += [wire.route.label] if wire.route.label else []
+            for wire in () if waiting else self.wiring.wires.values():
+                rects += segments(wire.route.points)
+                rects += [wire.route.label] if wire.route.label else []
             self._bounds = union(rects)
         return self._bounds
 
@@ -159,5 +160,6 @@ def _subgraph_diagram(topology: Topology, expanded: frozenset[str], prefix: str)
     figures = measure(topology, expanded, prefix)
     diagram = Diagram()
     diagram.update(topology, figures, Plan(figures, topology.edges).at_once())
-    diagram.wiring.advance(seconds=0.1)
+    if len(topology.edges) <= FEW_EDGES:
+        diagram.wiring.advance()  # The frame is to hold the loops as well.
     return diagram

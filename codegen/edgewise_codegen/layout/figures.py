@@ -34,6 +34,8 @@ class Box:
     node: Node | None = None
     stem: tuple[Point, ...] = ()
     inner: "Diagram | None" = None
+    inner_origin: Point = (0, 0)
+    """Where the point (0, 0) of an expanded subgraph lies."""
 
     @property
     def owner(self) -> str:
@@ -43,13 +45,6 @@ class Box:
     @property
     def radius(self) -> float:
         return PILL_HEIGHT / 2 if self.shape in ("start", "end", "pill") else 9
-
-    @property
-    def inner_origin(self) -> Point:
-        """Where the point (0, 0) of an expanded subgraph lies."""
-        assert self.inner
-        inside = self.inner.bounds
-        return self.rect.center[0] - inside.center[0], self.rect.top + CARD_HEIGHT + 8 - inside.top
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +65,9 @@ class Figure:
         top = y - min(self.height, CARD_HEIGHT) / 2
         rect = Rect(x - self.width / 2, top, x + self.width / 2, top + self.height)
         boxes = [Box(self.name, self.shape, self.title, rect, rect, self.node, (), self.inner)]
+        if self.inner:
+            inside = self.inner.bounds
+            boxes[0].inner_origin = x - inside.center[0], top + CARD_HEIGHT + 8 - inside.top
         if not self.routers:
             return boxes
         widths = [_pill_width(router) for router in self.routers]

@@ -65,7 +65,7 @@ def ports(box: Box, other: Box, place: Fan, *, leaving: bool) -> list[Port]:
     elif place.offset and not place.beyond:
         sides, flow, backwards = 20, 0, 400
     else:
-        sides, flow, backwards = 20 if box.shape == "pill" else 70, 0, 400
+        sides, flow, backwards = 20 if box.rect.height < CARD_HEIGHT else 70, 0, 400
     found = [*_side_ports(box, sides, 0), *_end_ports(box, other, with_flow, flow, place.offset)]
     if box.shape != "pill":
         found += _end_ports(box, other, against_flow, backwards, 0)

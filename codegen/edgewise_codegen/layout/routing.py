@@ -199,7 +199,7 @@ def _search(request: Request, around: Surroundings, attempt: Attempt) -> Search:
     if not exits or not entries:
         return None
     forward = leads_down(source.rect, target.rect)
-    room = COMFORT if forward else max(COMFORT, request.label_width // 2 + TRACK)
+    room = COMFORT if forward else max(COMFORT + 4, request.label_width // 2 + TRACK)
     area = union([source.rect, target.rect]).grown(attempt.margin)
     xs, ys = yield from _lines_near(area, around, clear, room)
     for port in exits + entries:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from edgewise.graph.topology import Edge
+from edgewise.graph.topology import END, Edge
 from edgewise_codegen.layout.figures import Box
 from edgewise_codegen.layout.geometry import Point, Rect, one_line, segments
 from edgewise_codegen.layout.index import Index
@@ -39,7 +39,8 @@ class Wire:
 
     @property
     def text(self) -> str | None:
-        return None if self.edge.label is None else one_line(self.edge.label)
+        label = self.edge.label
+        return None if label is None else "END" if label == END else one_line(label)
 
     @property
     def route(self) -> Route:
@@ -89,6 +90,13 @@ class Wiring:
         for wire in wires:
             wire.evictions = 0
             self._queue(wire)
+
+    def start_over(self) -> None:
+        """Route every edge again. Each is drawn as it was until its turn comes."""
+        for wire in self.wires.values():
+            drawn = wire.drawn
+            self.reroute([wire])
+            wire.drawn = drawn
 
     def clear_room(self, rect: Rect) -> None:
         """Send the edges that run through `rect` another way."""

@@ -35,7 +35,10 @@ from edgewise_editor.canvas.renderer import Renderer
 from edgewise_editor.canvas.scene import Item, Problem, Scene
 from edgewise_editor.theme import theme
 
+# Seconds spent on routing before the next frame is painted.
 ROUTING_SLICE = 0.004
+ROUTING_ON_EDIT = 0.012
+ROUTING_ON_OPENING = 0.08
 ZOOM_STEP = 1.25
 
 
@@ -94,6 +97,8 @@ class Surface(QWidget):
             figures = scene.figures_for(graph.topology, layout.expanded)
             positions = self._positions(graph, figures, layout)
             scene.show(graph, layout, figures, positions)
+            if not self.renderer.is_large:
+                scene.diagram.wiring.advance(ROUTING_ON_EDIT if same else ROUTING_ON_OPENING)
             if not same:
                 self.camera = self._cameras.get((graph.path, graph.id), Camera(fitted=True))
             if not positions.keys() <= layout.positions.keys():
@@ -290,7 +295,8 @@ class Surface(QWidget):
     def _route_more(self) -> None:
         if unrouted := self._unrouted():
             diagram, area = unrouted[0]
-            diagram.wiring.advance(ROUTING_SLICE, area)
+            if diagram.wiring.advance(ROUTING_SLICE, area) and self.camera.fitted:
+                self.fit()
             self._router.start()
             self.update()
 
