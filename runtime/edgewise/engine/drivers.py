@@ -105,6 +105,11 @@ def drive(work: Work[Any], loop: AbstractEventLoop | None) -> None:
         for effect in work:
             if type(effect) is Wait:
                 effect.block(loop)
+    except RuntimeError as error:
+        # Python wraps a node's `StopIteration` as it leaves a generator.
+        if isinstance(error.__cause__, StopIteration) and hasattr(error.__cause__, "__notes__"):
+            raise error.__cause__ from None
+        raise
     finally:
         work.close()
 

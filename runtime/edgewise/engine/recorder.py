@@ -84,17 +84,18 @@ class Recorder:
             scope.run.offset or None if not scope.step and not scope.path else None,
             written if kind == "step" else None,
             read,
-            self._grown(written - read) if read is not None else (),
+            self._grown(written) if kind == "step" else (),
         )
 
-    def _grown(self, unread: set[str]) -> Collection[str]:
-        """Those of the keys whose lists have only gained items at their end."""
+    def _grown(self, written: set[str]) -> Collection[str]:
+        """The keys whose writes only added items to the end of a list."""
         scope = self._scope
+        grown = written.intersection(scope.keys.reducers) if scope.step else set()
         for task in scope.last:
             for key, value in task.writes:
-                if key in unread and not only_adds(scope.keys.reducers.get(key), value):
-                    unread.remove(key)
-        return unread
+                if key in grown and not only_adds(scope.keys.reducers.get(key), value):
+                    grown.remove(key)
+        return grown
 
     def rest(self, tasks: Sequence[Task]) -> None:
         """At a pause in mid-step, stores changes in place but those of tasks that will rerun."""

@@ -40,15 +40,19 @@ class Tracked:
         other.shadow = self.shadow.copy() if type(self.shadow) is list else self.shadow
         return other
 
-    def grown(self, value: list[Any]) -> Patch | None:
-        """Advances to a list that is known to have only gained items at its end."""
-        tail = value[len(self.shadow) :]
+    def grown(self, value: list[Any], read: bool) -> Patch | None:
+        """Advances to the same items and some more. If they were `read`, they may have changed."""
+        length = len(self.shadow)
+        tail = value[length:]
         added = capture(tail)
         if type(added) is not list:
             return self.advance(value, assigned=True)
+        self.shadow += added
+        if read and not unchanged(self.shadow, value):
+            del self.shadow[length:]
+            return self.advance(value, assigned=True)
         self.value = value
         self.items += tail
-        self.shadow += added
         return (EXTEND, added) if added else None
 
     def advance(self, value: Any, assigned: bool) -> Patch | None:

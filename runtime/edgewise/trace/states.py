@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from edgewise.trace.packed import look_again
-from edgewise.trace.patches import EDIT, FEW_ITEMS, SET, SHORT_TEXT, Patch, Tracked
+from edgewise.trace.patches import EDIT, EXTEND, FEW_ITEMS, SET, SHORT_TEXT, Patch, Tracked
 from edgewise.trace.shadow import capture
 
 
@@ -42,29 +42,23 @@ class StoredStates:
         look_again()
         tracked = self._states.setdefault(path, {})
         patches: dict[str, Patch | None] = {}
-        in_place, unread = False, []
-        for key, value in state.items():
-            old = tracked.get(key)
+        in_place = False
+        # Keys that were read come first: what changed in place there may be held elsewhere too.
+        for key in state if read is None else sorted(state, key=read.__contains__, reverse=True):
+            value, old = state[key], tracked.get(key)
             assigned = written is None or key in written
+            suspect = read is None or in_place or key in read
             if old is None:
                 shadow = capture(value)
                 tracked[key] = Tracked(value, shadow)
                 patch: Patch | None = (SET, shadow)
-            elif key not in grown and (assigned or read is None or key in read):
+            elif key in grown and type(old.shadow) is list:
+                patch = old.grown(value, suspect)
+                in_place |= patch is not None and patch[0] != EXTEND
+            elif assigned or suspect:
                 same_object = value is old.value
                 patch = old.advance(value, assigned)
                 in_place |= same_object and patch is not None
-            else:
-                unread.append((key, value, old))
-                continue
-            if patch:
-                patches[key] = patch
-        for key, value, old in unread:
-            # An object that changed in place may be held under an unread key as well.
-            if key in grown and not in_place and type(old.shadow) is list:
-                patch = old.grown(value)
-            elif key in grown or in_place:
-                patch = old.advance(value, key in grown)
             else:
                 continue
             if patch:

@@ -173,7 +173,7 @@ class RunWriter:
         """Commits a step with the patch to `state`.
 
         The last three save work: only keys that were `written` or `read` can have changed, and
-        the lists under `grown` were not read and have only gained items at their end.
+        the writes to the lists under `grown` only added items at their end.
         """
         with self._lock:
             changes = self._slots(self._states.advance(path, state, written, read, grown))

@@ -102,14 +102,15 @@ def test_nodes_see_the_callers_context_variables(run):
     assert run(graph, {})["log"] == ["ada", "ada"]
 
 
-@both_ways
-def test_a_nodes_exception_passes_through_with_a_note(run):
-    error = KeyError("mine")
-
+@pytest.mark.parametrize(
+    ("run", "error"),
+    [(by_invoke, KeyError()), (by_ainvoke, KeyError()), (by_invoke, StopIteration())],
+)
+def test_a_nodes_exception_passes_through_with_a_note(run, error):
     def broken(state):
         raise error
 
-    with pytest.raises(KeyError) as raised:
+    with pytest.raises(type(error)) as raised:
         run(line(a=says("a"), broken=broken).compile(), {})
     assert raised.value is error
     assert error.__notes__ == ['In the node "broken", at step 2.']

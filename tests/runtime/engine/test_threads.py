@@ -1,4 +1,9 @@
+import os
+from collections import Counter
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from edgewise import (
     START,
@@ -12,6 +17,7 @@ from edgewise import (
 )
 from edgewise.engine.hooks import Hooks
 from tests.runtime.graphs import THREAD, State, edges, line, says, side_by_side
+from tests.runtime.random_graphs import UNATTENDED, random_graph
 
 
 def asks(state):
@@ -160,3 +166,22 @@ def test_hooks_can_pin_or_wrap_a_node_and_one_node_can_run_alone():
     graph = line(a=says("a"), sub=line(x=lambda state: {"n": state["n"]}).compile()).compile()
     assert graph.invoke({}, hooks=Hooks(wrap=wrap))["log"] == ["a", "a", "pinned"]
     assert graph.run_node("sub::x", {"n": 4}) == {"n": 4}
+
+
+@settings(
+    max_examples=int(os.environ.get("RANDOM_GRAPHS", "25")),
+    deadline=None,
+    derandomize=True,
+    database=None,
+)
+@given(st.integers(0, 2**32))
+def test_a_random_graph_that_is_restored_at_every_step_ends_as_an_unbroken_one(number):
+    def outcome(gate):
+        module = random_graph(number, UNATTENDED).load()
+        graph = module.builder.compile(InMemorySaver())
+        result = graph.invoke(module.INPUT, THREAD, hooks=Hooks(gate=gate))
+        while graph.checkpointer.store.run("last").status == "paused":
+            result = graph.invoke(None, THREAD, hooks=Hooks(gate=gate))
+        return result, Counter(edges(graph.checkpointer.store.log("last").crossings))
+
+    assert outcome(lambda at: at.resumed or at.pause()) == outcome(None)
