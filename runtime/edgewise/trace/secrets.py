@@ -110,7 +110,7 @@ def reveal(stored: str, missing: dict[str, str]) -> str:
     salt = os.urandom(8).hex() if MARK in stored else ""
 
     def value(match: re.Match[str]) -> str:
-        name = json.loads(f'"{match[1]}"')
+        name: str = json.loads(f'"{match[1]}"')
         if name in os.environ:
             return _escaped(os.environ[name])
         word = salt + name.encode(errors="replace").hex() + salt
