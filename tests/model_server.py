@@ -1,6 +1,7 @@
 """A loopback server that speaks OpenAI's chat protocol and answers from a script."""
 
 import json
+import sys
 import threading
 from collections import deque
 from dataclasses import dataclass, field
@@ -56,6 +57,11 @@ class ModelServer(ThreadingHTTPServer):
     @property
     def environment(self):
         return {"OPENAI_BASE_URL": self.url, "OPENAI_API_KEY": KEY, "EDGEWISE_MODEL": "scripted"}
+
+    def handle_error(self, request, address):
+        # A client may hang up on an answer that it does not like.
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, address)
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()

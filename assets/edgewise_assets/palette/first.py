@@ -18,7 +18,7 @@ def from_search(query: str) -> str:
 
 
 def look_up(state: State) -> State:
-    # All start at once; the first that does not raise wins. in_turn=True tries them in order.
+    # All start at once, and the first that does not raise wins.
     return {"found": first_of([from_cache, from_search], state["query"])}
 
 

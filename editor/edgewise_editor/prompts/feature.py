@@ -46,6 +46,7 @@ class Prompts(QObject):
         row(button("Edit the prompt", self._edit), on=self._section).addStretch()
         window.inspector.add_section(self._section)
         self._bench.selection_changed.connect(self._follow_selection)
+        self._bench.project_changed.connect(self._follow_files)
         self._follow_selection()
 
     def _selected_file(self) -> Path | None:
@@ -59,6 +60,15 @@ class Prompts(QObject):
 
     def _follow_selection(self) -> None:
         self._section.setVisible(self._selected_file() is not None)
+
+    def _follow_files(self) -> None:
+        """The key on a prompt's card, and its problems, come from its `node.yaml`."""
+        stale = [file for file in self._bench.files if "prompt_node" in file.text]
+        if stale:
+            self._bench.typing.settle()
+            for file in stale:
+                file.document.reread()
+            self._bench.refresh()
 
     def _edit(self) -> None:
         if path := self._selected_file():

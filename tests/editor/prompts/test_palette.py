@@ -82,7 +82,7 @@ def test_entries_dropped_twice_do_not_clash_and_pass_ruff(tmp_path):
         document.save()
     assert [problem for problem in check_paths([tmp_path]) if problem.severity == "error"] == []
     for command in (["check", "--select", "E,F,I,B,UP"], ["format", "--diff"]):
-        ruff = [sys.executable, "-m", "ruff", *command, "--line-length", "100", "--no-cache"]
+        ruff = [sys.executable, "-m", "ruff", *command, "--no-cache"]
         done = subprocess.run(ruff, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout
 

@@ -35,6 +35,14 @@ def test_the_form_saves_one_change_and_keeps_comments_and_line_ends(window, qtbo
     assert inputs["Keywords"].text().startswith("hiring")
 
 
+def test_the_graph_follows_a_change_to_a_node_file(window, qtbot):
+    path = window.bench.root / "nodes/extract_job/node.yaml"
+    window.bench.saving.look_at_disk()
+    path.write_text(path.read_text("utf-8").replace("output: job", "output: posting"), "utf-8")
+    qtbot.waitUntil(lambda: window.bench.graph.topology.nodes[0].writes == ("posting",))
+    qtbot.waitUntil(lambda: [problem.code for problem in window.problems.found] == ["unknown-key"])
+
+
 def test_a_fault_is_shown_with_its_line_while_typing(window, qtbot):
     form, inputs = open_form(window)
     qtbot.keyClicks(inputs["Priority"], "9")

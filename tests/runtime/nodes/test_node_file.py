@@ -70,7 +70,7 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("%YAML 1.5\n---\nprompt: hi", 1, "not valid YAML"),
         ("name:\xa0sample\nprompt: hi", 2, "plain colon and space"),
         pytest.param(BOMB, 1, "limits", id="aliases"),
-        pytest.param("prompt: " + "[" * 3000, 1, "levels", id="deep"),
+        pytest.param("- " * 3000, 1, "levels", id="deep"),
         pytest.param("#" * 200_001, 1, "200 kB", id="large"),
         ("prompt: 你好".encode("gbk"), 1, "UTF-8"),
     ],
