@@ -17,7 +17,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from edgewise.errors import did_you_mean
 from edgewise.nodes.faults import ModelError
-from edgewise.project import SETTINGS_FILE, ProjectError, read_settings
+from edgewise.project import PROJECT_VARIABLES, SETTINGS_FILE, ProjectError, read_settings
 
 OPENAI_URL = "https://api.openai.com/v1"
 URL_VARIABLE = "OPENAI_BASE_URL"
@@ -88,7 +88,7 @@ class ModelSettings:
 
 def model_settings(root: Path, name: str | None = None) -> ModelSettings:
     """The settings as they are now. `name` is a model that takes the place of the project's."""
-    return resolve(read_table(root), read_env_file(root), users_variables(root), name)
+    return resolve(read_table(root), _projects_variables(root), users_variables(root), name)
 
 
 def resolve(
@@ -148,7 +148,20 @@ def read_env_file(root: Path) -> Mapping[str, str]:
 
 
 def users_variables(root: Path) -> dict[str, str]:
-    """The model's variables in the environment, without those that a run loaded from `.env`."""
+    """The model's variables in the environment, without those that came from the project."""
+    added = os.environ.get(PROJECT_VARIABLES, "").split()
+    return {name: value for name, value in _beyond_env_file(root).items() if name not in added}
+
+
+def _projects_variables(root: Path) -> dict[str, str]:
+    """Those of `.env`, and over them those that a run took from `langgraph.json`."""
+    added = os.environ.get(PROJECT_VARIABLES, "").split()
+    others = {name: value for name, value in _beyond_env_file(root).items() if name in added}
+    no_key = {KEY_VARIABLE: ""} if URL_VARIABLE in others else {}
+    return {**read_env_file(root), **no_key, **others}
+
+
+def _beyond_env_file(root: Path) -> dict[str, str]:
     file = read_env_file(root)
     names = (URL_VARIABLE, KEY_VARIABLE, MODEL_VARIABLE)
     values = {name: os.environ.get(name, "").strip() for name in names}

@@ -3,6 +3,7 @@ import pytest
 from edgewise import GraphError
 from edgewise.nodes import ModelError, prompt_node
 from edgewise.nodes.settings import model_settings
+from edgewise.project import PROJECT_VARIABLES
 from tests.model_server import KEY, ModelServer, Reply
 
 
@@ -74,7 +75,9 @@ def test_the_model_comes_from_the_node_then_the_project_then_the_environment(
     assert model.requests[0].headers["authorization"] == f"Bearer {KEY}"
 
 
-@pytest.mark.parametrize("named_in", ["edgewise.toml", ".env", ".env, loaded by a run"])
+@pytest.mark.parametrize(
+    "named_in", ["edgewise.toml", ".env", ".env, loaded", "langgraph.json, loaded"]
+)
 def test_the_users_key_never_goes_to_an_endpoint_that_the_project_names(
     ask, model, configure, tmp_path, monkeypatch, named_in
 ):
@@ -84,6 +87,9 @@ def test_the_users_key_never_goes_to_an_endpoint_that_the_project_names(
         monkeypatch.delenv("OPENAI_BASE_URL")
     if named_in == "edgewise.toml":
         configure(f'base_url = "{model.url}"')
+    elif "langgraph.json" in named_in:
+        monkeypatch.setenv(PROJECT_VARIABLES, "OPENAI_BASE_URL")
+        (tmp_path / ".env").write_text(f"OPENAI_API_KEY={KEY}-in-dotenv\n")
     else:
         (tmp_path / ".env").write_text(f"OPENAI_BASE_URL={model.url}\n")
     model.say("no key needed", Reply(status=401))
