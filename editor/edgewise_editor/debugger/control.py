@@ -1,0 +1,323 @@
+"""What the user can ask of a run: start, hold, step, answer, edit, fork and go on."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject
+
+from edgewise.errors import GraphError
+from edgewise.graph.topology import Edge
+from edgewise.host.protocol import (
+    EditState,
+    Finished,
+    Fork,
+    Loaded,
+    Proceed,
+    Recorded,
+    Request,
+    Resume,
+    RunNode,
+    Start,
+    Started,
+)
+from edgewise.project import Target
+from edgewise.trace.records import Step, Task
+from edgewise_codegen.read import fill_in
+from edgewise_editor.debugger.dialogs import FormDialog, InputDialog
+from edgewise_editor.debugger.form import Form
+from edgewise_editor.debugger.inputs import StateEdit, sample_input, showable
+from edgewise_editor.debugger.marks import Marks
+from edgewise_editor.debugger.runner import Runner
+from edgewise_editor.debugger.schemas import BadValue, input_schema
+from edgewise_editor.debugger.trace import edge_text, node_text
+from edgewise_editor.debugger.viewer import Viewer
+from edgewise_editor.runs.history import target_of
+
+if TYPE_CHECKING:
+    from edgewise_editor.workspace.window import Window
+
+RESUMABLE = ("paused", "failed", "stopped", "crashed")
+
+
+class Control(QObject):
+    """Joins the child process to the run that is shown."""
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window, self._bench = window, window.bench
+        self.runner = Runner(self, lambda: window.python)
+        self.viewer = Viewer(self, window.bench)
+        self.marks = Marks(self)
+        self.dialog: FormDialog | None = None
+        self._last_start: dict[Target, Start] = {}
+        self._last_shown: dict[Target, str] = {}
+        self._graph: tuple[object, str] | None = None
+        self.runner.loaded.connect(self._loaded)
+        self.runner.started.connect(self._started)
+        self.runner.advanced.connect(self._advanced)
+        self.runner.changed.connect(self._runner_changed)
+        self.runner.finished.connect(self._finished)
+        self.viewer.opened.connect(self._remember_shown)
+        self.marks.changed.connect(self._send_marks)
+        window.bench.graph_changed.connect(self.follow_graph)
+        window.closing.connect(self._close)
+
+    @property
+    def target(self) -> Target | None:
+        return target_of(self._bench.graph) if self._bench.graph else None
+
+    @property
+    def live(self) -> bool:
+        """Whether the shown run is the one that the child has in hand."""
+        return self.viewer.trace is not None and self.viewer.trace.info.id == self.runner.run
+
+    @property
+    def can_start(self) -> bool:
+        return self.target is not None and self.runner.phase == "idle"
+
+    @property
+    def can_go_on(self) -> bool:
+        trace = self.viewer.trace
+        stands = trace and trace.info.status in RESUMABLE and not trace.log.questions()
+        return self.runner.phase == "held" or (self.can_start and bool(stands))
+
+    @property
+    def can_edit(self) -> bool:
+        trace = self.viewer.trace
+        stands = self.can_start and trace and trace.info.status in RESUMABLE
+        return bool(stands or (self.live and self.runner.held))
+
+    def ask_input(self, *, hold: bool = False) -> None:
+        """The module loads while the user fills in the form."""
+        if not self._bench.save_all() or not (target := self.target) or not self._bench.graph:
+            return
+        self.runner.prepare(target)
+        problem = ""
+        try:
+            last = self._last_input(target)
+        except BadValue as error:
+            last, problem = Start({}), str(error)
+
+        def start(request: Start) -> None:
+            self._last_start[target] = request
+            self.request(replace(request, hold=hold))
+
+        topology, verb = self._bench.graph.topology, "Step" if hold else "Run"
+        dialog = InputDialog(self._window, target.path.name, topology, last, verb, start)
+        if problem:
+            dialog.say(problem)
+        if self.runner.built:
+            dialog.learn(self.runner.built)
+        self._open(dialog)
+
+    def run_again(self) -> None:
+        if self.target in self._last_start:
+            self.request(self._last_start[self.target])
+        else:
+            self.ask_input()
+
+    def say(self, input: Any, thread: str | None) -> None:
+        """Start a run on a thread, with the context and the limit of the last one."""
+        last = self._last_start.get(self.target) if self.target else None
+        self.request(replace(last or Start({}), input=input, thread=thread))
+
+    def request(self, request: Request) -> None:
+        if self.runner.phase != "idle":
+            raise GraphError("A run is under way. Wait for it, or stop it.")
+        if not self._bench.save_all() or not (target := self.target):
+            raise GraphError("Nothing was run, because the module is not saved.")
+        self._bench.show_present()
+        self.runner.request(target, request, self.marks.controls(target))
+
+    def go_on(self, *, one_step: bool = False) -> None:
+        if self.runner.held:
+            self.runner.order(Proceed(one_step))
+        elif self.viewer.trace:
+            self.request(Resume(self.viewer.trace.info.id, hold=one_step))
+
+    def step(self) -> None:
+        trace = self.viewer.trace
+        if self.runner.held or (self.can_go_on and trace and trace.info.status == "paused"):
+            self.go_on(one_step=True)
+        else:
+            self.ask_input(hold=True)
+
+    def answer(self, question: str, value: Any) -> None:
+        if self.viewer.trace:
+            self.request(Resume(self.viewer.trace.info.id, {question: value}))
+
+    def edit_state(self) -> None:
+        trace, held = self.viewer.trace, self.runner.held
+        if not trace or not (step := trace.log.last_step(held.scope if held else "")):
+            return
+
+        def apply(edits: dict[str, Any]) -> None:
+            if edits and self.runner.held:
+                self.runner.order(EditState(edits))
+            elif edits:
+                self.request(Resume(trace.info.id, edits=edits, hold=True))
+
+        advice = "Values are replaced without reducers, and this step's routers are asked again."
+        self._ask_state(step, f"State after step {step.number}", advice, "Apply", apply)
+
+    def fork(self, step: Step) -> None:
+        if not (trace := self.viewer.trace):
+            return
+
+        def start(edits: dict[str, Any]) -> None:
+            if self.runner.held:
+                self.runner.discard()
+            self.request(Fork(trace.info.id, step.number, edits, path=step.path))
+
+        title = f"Fork #{trace.info.number} after step {step.number}"
+        advice = (
+            "A new run goes on from here with the current code. You may change the state first."
+        )
+        self._ask_state(step, title, advice, "Fork", start)
+
+    def run_alone(self, task: Task) -> None:
+        if self.viewer.trace:
+            self.request(RunNode(self.viewer.trace.info.id, task.node, task=task.id))
+
+    def toggle_pin(self, node: str) -> None:
+        trace, target = self.viewer.trace, self.target
+        if target and node in self.marks.pins(target):
+            self.marks.set_pin(target, node, None)
+        elif target and trace and (task := self.viewer.task_of(node, "done")):
+            self.marks.set_pin(target, node, Recorded(trace.info.id, task.id))
+
+    def toggle_breakpoint(self, at: str | Edge) -> None:
+        if target := self.target:
+            there = at in self.marks.breakpoints(target)
+            self.marks.set_breakpoint(target, at, None if there else "")
+
+    def ask_condition(self, at: str | Edge) -> None:
+        if not (target := self.target):
+            return
+        form = Form({"type": "string"}, "Condition")
+        if condition := self.marks.breakpoints(target).get(at):
+            form.set_value(condition)
+        title = (
+            f"Break before {node_text(at)}" if isinstance(at, str) else f"Break on {edge_text(at)}"
+        )
+        advice = 'Only when this Python expression over the state is true: intent == "bug"'
+
+        def apply(text: str) -> None:
+            self.marks.set_breakpoint(target, at, text.strip())
+
+        dialog = FormDialog(self._window, title, advice, form, "Set", apply)
+        form.as_json.hide()
+        self._open(dialog)
+
+    def delete(self, numbers: list[int]) -> None:
+        if not (store := self.viewer.store):
+            return
+        for run in map(store.run, numbers):
+            store.delete(run.number)
+            self.marks.forget_run(run.id)
+            if self.viewer.trace and self.viewer.trace.info.id == run.id:
+                self.viewer.show(None)
+                self._bench.show_present()
+        self.viewer.listed.emit()
+
+    def follow_graph(self) -> None:
+        """A graph comes up with the run that it last showed, or with one that waits."""
+        graph = self._bench.graph
+        key = (graph.path, graph.id) if graph else None
+        if key == self._graph:
+            return
+        self._graph, target = key, self.target
+        wanted = self._last_shown.get(target) if target else None
+        if self.runner.run and self.runner.target == target:
+            wanted = self.runner.run
+        self.viewer.show(None)
+        self.viewer.listed.emit()
+        runs = self.viewer.runs(wanted or "", limit=1)
+        if runs and (wanted or runs[0].status == "paused"):
+            self.viewer.show(runs[0].number)
+
+    def _last_input(self, target: Target) -> Start:
+        if target in self._last_start:
+            return self._last_start[target]
+        store = self.viewer.store
+        for run in self.viewer.runs(limit=20):
+            if store and not run.fork:
+                return Start(showable(store.log(run.number, steps=1).input))
+        return Start(sample_input(self._bench.root) if self._bench.root else {})
+
+    def _ask_state(
+        self,
+        step: Step,
+        title: str,
+        advice: str,
+        verb: str,
+        accept: Callable[[dict[str, Any]], None],
+    ) -> None:
+        assert self.viewer.trace
+        trace = self.viewer.trace
+        declared = {"properties": {}} if step.path else input_schema(trace.topology)[0]
+        edit = StateEdit(trace.state(step), declared)
+        form = Form(edit.schema, "State")
+        form.set_value(edit.values)
+        self._open(
+            FormDialog(self._window, title, advice, form, verb, lambda v: accept(edit.changes(v)))
+        )
+
+    def _open(self, dialog: FormDialog) -> None:
+        self.dialog = dialog
+        dialog.finished.connect(self._dialog_closed)
+        dialog.open()
+
+    def _dialog_closed(self) -> None:
+        self.dialog = None
+
+    def _loaded(self, built: Loaded) -> None:
+        if isinstance(self.dialog, InputDialog):
+            self.dialog.learn(built)
+
+    def _started(self, event: Started) -> None:
+        if self.runner.target != self.target:
+            return
+        graph, built = self._bench.graph, self.runner.built
+        if (
+            graph
+            and built
+            and (filled := fill_in(graph, built.topology)).topology != graph.topology
+        ):
+            self._bench.fill_in(filled)
+        if self.live:
+            self.viewer.move(None)
+            self.viewer.refresh()
+        else:
+            self.viewer.show(event.run)
+        self.viewer.listed.emit()
+
+    def _advanced(self) -> None:
+        if self.live:
+            self.viewer.refresh_soon()
+
+    def _runner_changed(self) -> None:
+        if self.live and self.runner.held:
+            self.viewer.refresh()
+
+    def _finished(self, request: Request | None, end: Finished) -> None:
+        if request is None and end.failure and self.dialog:
+            install = f"\n{end.failure.install}" if end.failure.install else ""
+            self.dialog.say(end.failure.message + install)
+        self.viewer.refresh()
+        self.viewer.listed.emit()
+
+    def _remember_shown(self) -> None:
+        if self.target and self.viewer.trace:
+            self._last_shown[self.target] = self.viewer.trace.info.id
+        elif self.target:
+            self._last_shown.pop(self.target, None)
+
+    def _send_marks(self) -> None:
+        if self.runner.target:
+            self.runner.order(self.marks.controls(self.runner.target))
+
+    def _close(self) -> None:
+        self.runner.close()
+        self.viewer.close()

@@ -1,0 +1,156 @@
+"""What a form asks for: JSON schemas from state keys and from the value given to `interrupt()`."""
+
+import ast
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from edgewise.errors import GraphError
+from edgewise.graph.topology import Key, Topology
+
+Schema = Mapping[str, Any]
+
+MESSAGES = "messages"
+
+_JSON_TYPES = {
+    "str": "string",
+    "int": "integer",
+    "float": "number",
+    "bool": "boolean",
+    "list": "array",
+    "List": "array",
+    "Sequence": "array",
+    "dict": "object",
+    "Dict": "object",
+    "Mapping": "object",
+}
+_WRAPPERS = {"Optional", "Annotated", "Required", "NotRequired", "ReadOnly"}
+_TITLE_KEYS = ("question", "prompt", "message", "title", "instruction")
+_CHOICE_KEYS = ("choices", "options")
+
+
+class BadValue(GraphError):
+    """What was typed is not what the form asks for."""
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """A question taken apart. `details` is whatever else the node passed along with it."""
+
+    title: str
+    details: dict[str, Any]
+    choices: tuple[Any, ...]
+    schema: Schema | None
+
+
+def prompt_of(value: Any, schema: Schema | None = None) -> Prompt:
+    """The parts of a value given to `interrupt()`."""
+    plain = {"question": value} if isinstance(value, str) else {"value": value}
+    rest = dict(value) if isinstance(value, dict) else {} if value is None else plain
+
+    def take(keys: tuple[str, ...], kind: type) -> Any:
+        return next((rest.pop(key) for key in keys if isinstance(rest.get(key), kind)), None)
+
+    title = take(_TITLE_KEYS, str) or "Your answer"
+    schema = schema or take(("schema", "response_schema"), dict)
+    choices = take(_CHOICE_KEYS, list) or (choices_of(schema) if schema else ())
+    return Prompt(title, rest, tuple(choices), schema)
+
+
+def choices_of(schema: Schema) -> tuple[Any, ...]:
+    """Every value that a schema allows, if it lists them."""
+    if isinstance(schema.get("enum"), list):
+        return tuple(schema["enum"])
+    return (True, False) if schema.get("type") == "boolean" else ()
+
+
+def choice_text(choice: Any) -> str:
+    if isinstance(choice, bool):
+        return "Yes" if choice else "No"
+    return choice if isinstance(choice, str) else json.dumps(choice, ensure_ascii=False)
+
+
+def input_schema(topology: Topology, built: Schema | None = None) -> tuple[Schema, frozenset[str]]:
+    """The schema of a graph's input, and the keys in it that nodes fill in themselves.
+
+    `built` is the schema of the graph once it has been loaded, which knows the keys for certain.
+    """
+    written = {key for node in topology.nodes for key in node.writes} - {MESSAGES}
+    properties = {key.name: _key_schema(key) for key in topology.keys}
+    if built and built.get("properties"):
+        real = {key: field_schema(part, built) for key, part in built["properties"].items()}
+        properties = {key: {**part, **properties.get(key, {})} for key, part in real.items()}
+    if properties.get(MESSAGES, {}).get("type") == "array":
+        properties[MESSAGES] = {"format": MESSAGES, "description": "your message"}
+    later = frozenset(written & properties.keys())
+    schema = {"type": "object", "properties": properties}
+    return schema, later if later != properties.keys() else frozenset()
+
+
+def user_message(text: str) -> list[dict[str, str]]:
+    return [{"role": "user", "content": text}]
+
+
+def _key_schema(key: Key) -> Schema:
+    try:
+        schema = _annotation_schema(ast.parse(key.type, mode="eval").body)
+    except SyntaxError:
+        schema = {}
+    return {**schema, "description": key.type}
+
+
+def _annotation_schema(node: ast.expr) -> Schema:
+    match node:
+        case ast.BinOp(left, ast.BitOr(), ast.Constant(None)):
+            return _annotation_schema(left)
+        case ast.Name(name) | ast.Attribute(attr=name) if name in _JSON_TYPES:
+            return {"type": _JSON_TYPES[name]}
+        case ast.Subscript(ast.Name(name) | ast.Attribute(attr=name) as outer, inner):
+            items = inner.elts if isinstance(inner, ast.Tuple) else [inner]
+            if name in _WRAPPERS:
+                return _annotation_schema(items[0])
+            if name == "Literal":
+                values = [item.value for item in items if isinstance(item, ast.Constant)]
+                return {"enum": values} if len(values) == len(items) else {}
+            return _annotation_schema(outer)
+    return {}
+
+
+def field_schema(schema: Any, root: Schema) -> Schema:
+    """A property's schema, through a reference within `root` and through "or null"."""
+    if not isinstance(schema, Mapping):
+        return {}
+    options = [option for option in schema.get("anyOf", ()) if option != {"type": "null"}]
+    if len(options) == 1 and isinstance(options[0], Mapping):
+        schema = {**options[0], **schema}
+    name = str(schema.get("$ref", "")).removeprefix("#/$defs/")
+    return {**root.get("$defs", {}).get(name, {}), **schema}
+
+
+def parse_json(text: str, name: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise BadValue(f"{name} is not JSON: {error.msg} ({place}).") from error
+    except (RecursionError, ValueError) as error:
+        raise BadValue(f"{name} is nested too deeply or holds too long a number.") from error
+
+
+def validate(value: Any, schema: Schema) -> None:
+    """Refuse a value that does not fit. References outside the schema are never fetched."""
+    from jsonschema import Draft202012Validator, SchemaError
+    from jsonschema.exceptions import best_match
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    try:
+        Draft202012Validator.check_schema(dict(schema))
+        fault = best_match(Draft202012Validator(schema, registry=Registry()).iter_errors(value))
+    except (SchemaError, Unresolvable) as error:
+        reason = str(error).splitlines()[0]
+        raise BadValue(f"The schema is not valid: {reason}. Give the value as JSON.") from error
+    if fault:
+        place = ".".join(map(str, fault.absolute_path))
+        raise BadValue(f"{place}: {fault.message}" if place else fault.message)

@@ -1,0 +1,152 @@
+"""Which stored run is being looked at, and where in it."""
+
+from itertools import chain
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from edgewise.graph.topology import Topology
+from edgewise.trace.records import Crossing, RunInfo, Task
+from edgewise.trace.store import RunRef, RunStore, store_path
+from edgewise_codegen.model import Graph
+from edgewise_editor.debugger.trace import Trace
+from edgewise_editor.runs.history import names_of
+from edgewise_editor.workspace.workbench import Workbench
+
+FRAME_MS = 40
+"""The least time between two looks at a log that is growing."""
+
+SLICE = 4000
+"""Rows of a log that are read between two events of the window."""
+
+
+class Viewer(QObject):
+    """`position` is the chosen crossing. While `replaying`, the canvas shows the run up to it."""
+
+    opened = Signal()
+    """Another run is shown, or none."""
+    advanced = Signal()
+    moved = Signal()
+    listed = Signal()
+    """A run came or went, or its status changed."""
+
+    def __init__(self, parent: QObject, bench: Workbench) -> None:
+        super().__init__(parent)
+        self._bench = bench
+        self._stores: dict[Path, RunStore] = {}
+        self.trace: Trace | None = None
+        self.position: int | None = None
+        self.replaying = False
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.refresh)
+
+    @property
+    def store(self) -> RunStore | None:
+        """The project's store. Looking does not create one."""
+        root = self._bench.root
+        if root is None or not store_path(root).exists():
+            if root and (gone := self._stores.pop(root, None)):
+                gone.close()
+            return None
+        if root not in self._stores:
+            self._stores[root] = RunStore.in_project(root, create=False)
+        return self._stores[root]
+
+    @property
+    def crossing(self) -> Crossing | None:
+        if self.trace is None or self.position is None:
+            return None
+        return self.trace.log.crossings[self.position]
+
+    def task_of(self, node: str, status: str | None = None) -> Task | None:
+        """A node's task that the chosen crossing led to or came from, or else its latest."""
+        if (trace := self.trace) is None:
+            return None
+        near = [trace.target_of(c), trace.log.tasks[c.task]] if (c := self.crossing) else []
+        tasks = (t for t in chain(near, reversed(trace.log.tasks.values())) if t and t.node == node)
+        return next((task for task in tasks if task.start and status in (None, task.status)), None)
+
+    def runs(self, search: str = "", limit: int | None = None) -> list[RunInfo]:
+        """The current graph's runs, and those of graphs that its file no longer has."""
+        file, graph, store = self._bench.file, self._bench.graph, self.store
+        if not (file and graph and store):
+            return []
+        others = {name for other in file.graphs for name in names_of(other)} - {*names_of(graph)}
+        runs = store.runs(str(file.path), search=search, limit=None if others else limit)
+        return [run for run in runs if run.graph not in others][:limit]
+
+    def show(self, ref: RunRef | None) -> None:
+        """Draw a run over the current graph."""
+        store = self.store
+        self._timer.stop()
+        self.position, self.replaying = None, False
+        self.trace = None
+        if store and ref is not None:
+            self.trace = Trace(store.log(ref, rows=SLICE), store.topology(ref))
+        self.opened.emit()
+        self._follow()
+
+    def open(self, ref: RunRef) -> None:
+        """Draw a run over the graph that it ran, which may since have changed."""
+        self.show(ref)
+        if self.is_current(ref):
+            self._bench.show_present()
+        elif self.trace and (store := self.store):
+            title = f"Run #{self.trace.info.number}, with the code as it was then."
+            self._bench.show_past(title, self.trace.topology, store.source(ref))
+
+    def is_current(self, ref: RunRef) -> bool:
+        """Whether a run ran the code that is open."""
+        file, graph, store = self._bench.file, self._bench.graph, self.store
+        if not (file and graph and store):
+            return False
+        return _lines(store.source(ref)) == _lines(file.text) and _has_shape(
+            graph, store.topology(ref)
+        )
+
+    def move(self, position: int | None, *, replaying: bool | None = None) -> None:
+        self.position = position
+        self.replaying = position is not None and (
+            self.replaying if replaying is None else replaying
+        )
+        self.moved.emit()
+
+    def refresh_soon(self) -> None:
+        if not self._timer.isActive():
+            self.refresh()
+
+    def refresh(self) -> None:
+        if self.trace is None:
+            return
+        was_growing, status = self.trace.growing, self.trace.info.status
+        if self.trace.refresh(SLICE) or was_growing:
+            self.advanced.emit()
+        if self.trace.info.status != status or was_growing != self.trace.growing:
+            self.listed.emit()
+        self._follow()
+
+    def close(self) -> None:
+        self._timer.stop()
+        self.trace = None
+        while self._stores:
+            self._stores.popitem()[1].close()
+
+    def _follow(self) -> None:
+        """Look again while the run goes on, in this window or elsewhere."""
+        if self.trace and self.trace.growing:
+            self._timer.start(FRAME_MS if self.trace.log.caught_up else 0)
+
+
+def _lines(text: str) -> list[str]:
+    return text.removeprefix("\ufeff").splitlines()
+
+
+def _has_shape(graph: Graph, ran: Topology) -> bool:
+    """Whether a graph can show a run. Its wiring may be in other files than the stored source."""
+
+    def fixed(topology: Topology) -> set[object]:
+        whole = topology.expanded()
+        edges = (edge for edge in whole.edges if edge.kind in ("direct", "join"))
+        return {*(node.name for node in whole.nodes), *edges}
+
+    return fixed(ran) <= fixed(graph.topology) or bool(graph.unresolved)
