@@ -9,7 +9,7 @@ from edgewise.errors import GraphError
 from edgewise_codegen.edits.copying import copy_nodes
 from edgewise_codegen.edits.dispatch import make
 from edgewise_codegen.edits.draft import Draft, graph_named
-from edgewise_codegen.edits.functions import identifier_for, is_free, numbered
+from edgewise_codegen.edits.functions import numbered
 from edgewise_codegen.edits.kinds import Edit, EditRefused
 from edgewise_codegen.edits.settings import Settings, settings_of
 from edgewise_codegen.files import (
@@ -86,6 +86,8 @@ class Document:
         self.error: ReadError | None = None
         self._reader = Reader()
         self._files = {file.path: file}
+        # Each file as someone else last wrote it, which settles its BOM and line ends.
+        self._forms = {file.path: file}
         self._texts = {file.path: text}
         self._done: list[_Change] = []
         self._undone: list[_Change] = []
@@ -106,7 +108,7 @@ class Document:
     @property
     def text(self) -> str:
         """The module with its own line ends, as it would be saved."""
-        return self._files[self.path].with_line_ends(self._texts[self.path])
+        return self._forms[self.path].with_line_ends(self._texts[self.path])
 
     def source(self, path: Path | None = None) -> str:
         """A file's current text, with line feeds for line ends."""
@@ -159,8 +161,7 @@ class Document:
     def free_name(self, graph: str, base: str) -> str:
         """`base`, numbered if need be, as a name that no node or function has."""
         code = self._draft().look(graph).code
-        site = code.creation.site
-        return numbered(base, lambda n: n not in code.nodes and is_free(identifier_for(n), site))
+        return numbered(base, code.nodes, code.creation.site)
 
     @property
     def depth(self) -> int:
@@ -221,7 +222,7 @@ class Document:
         texts = self.unsaved
         if overwrite or not self.path.exists():
             texts[self.path] = self._texts[self.path]
-        data = {path: self._files[path].encode(text) for path, text in texts.items()}
+        data = {path: self._forms[path].encode(text) for path, text in texts.items()}
         disk = {path: read_bytes(path) for path in data}
         clashes = [p for p in data if disk[p] not in (None, self._files[p].data, data[p])]
         if clashes and not overwrite:
@@ -232,10 +233,11 @@ class Document:
     def save_as(self, path: Path | str) -> None:
         """Write the module to `path`, replacing what is there, and go on with that file."""
         old, new = self.path, Path(path).resolve()
-        data = self._files[old].encode(self._texts[old])
+        data = self._forms[old].encode(self._texts[old])
         write_atomically(new, data)
-        del self._files[old]
-        self._files[new], self.path = SourceFile.decode(new, data), new
+        del self._files[old], self._forms[old]
+        self._take({new: SourceFile.decode(new, data)})
+        self.path = new
         history = [side for c in self._done + self._undone for side in (c.before, c.after)]
         for texts in (self._texts, *history):
             if old in texts:
@@ -253,7 +255,7 @@ class Document:
         texts = {p: merged(self._files[p].text, self._texts[p], f.text) for p, f in newer.items()}
         if conflicts := [path for path, text in texts.items() if text is None]:
             raise MergeConflict(conflicts)
-        self._files.update(newer)
+        self._take(newer)
         self._record({path: text for path, text in texts.items() if text is not None})
         if newer:
             self.reread()
@@ -261,7 +263,7 @@ class Document:
 
     def reload(self) -> None:
         """Take every file as it is on disk. Undo brings the unsaved edits back."""
-        self._files.update(self._newer_files())
+        self._take(self._newer_files())
         self._record({path: file.text for path, file in self._files.items() if file.data})
         self.reread()
 
@@ -274,10 +276,14 @@ class Document:
             if data is not None and data != self._files[path].data
         }
 
+    def _take(self, files: Mapping[Path, SourceFile]) -> None:
+        self._files.update(files)
+        self._forms.update(files)
+
     def _track(self, path: Path | None) -> Path:
         path = path or self.path
         if path not in self._files and (path := path.resolve()) not in self._files:
-            self._files[path] = SourceFile.read(path) if path.exists() else SourceFile.absent(path)
+            self._take({path: SourceFile.read(path) if path.exists() else SourceFile.absent(path)})
             self._texts[path] = self._files[path].text
         return path
 

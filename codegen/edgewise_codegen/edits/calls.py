@@ -28,6 +28,15 @@ def last_call(step: Step, methods: tuple[str, ...] | None = None) -> Call:
     return step.code.creation
 
 
+def last_node_call(step: Step, needed: Iterable[ast.expr]) -> Call:
+    """The call that a new node follows: the last node's, if the `needed` code can be used there."""
+    after, last = last_call(step, NODE_METHODS), last_call(step)
+    names = {name.id for value in needed for name in syntax.free_names(value)}
+    elsewhere = after.site.scope is not last.site.scope
+    late = names & syntax.bound_from(after.site, syntax.last_line(after.site.statement) + 1)
+    return last if elsewhere or late else after
+
+
 def _can_be_followed(step: Step, call: Call) -> bool:
     site, creation = call.site, step.code.creation.site
     if call.shared or site.source is not creation.source:

@@ -55,7 +55,7 @@ def copy_nodes(step: Step, nodes: Collection[str]) -> str:
         name = {START: "START", END: "END"}.get(node)
         return _engine_name(step, name, imports) if name else origin.style.string(node)
 
-    builder, graph = (numbered(name, lambda n: n not in needed) for name in ("builder", "graph"))
+    builder, graph = (numbered(name, needed) for name in ("builder", "graph"))
     schema_text = state or (origin.style.expression(schema) if schema else "dict")
     lines = [f"{builder} = {_engine_name(step, 'StateGraph', imports)}({schema_text})"]
     lines += [f"{builder}.{call}" for call in excerpt.node_calls(spell, origin.style)]

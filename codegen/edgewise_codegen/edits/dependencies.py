@@ -28,8 +28,9 @@ class Namespace:
         self.makers: dict[str, list[ast.stmt]] = defaultdict(list)
         for statement in block:
             if isinstance(statement, syntax.Import):
-                is_from = isinstance(statement, ast.ImportFrom)
-                module = absolute_module(statement, source.path) if is_from else None
+                module = None
+                if isinstance(statement, ast.ImportFrom):
+                    module = absolute_module(statement, source.path)
                 for alias in statement.names:
                     imported = Imported(module, alias.name, alias.asname or alias.name)
                     self.imports[syntax.local_name(alias)].append(imported)

@@ -56,6 +56,13 @@ def code_of(graph: Graph) -> Code:
     return graph.code
 
 
+def functions_of(code: Code) -> list[Site]:
+    """The functions behind a graph's nodes and routers, as far as they are the project's."""
+    sites = [node.function for node in code.nodes.values()]
+    sites += [router.function for router in code.routers.values()]
+    return [site for site in sites if site]
+
+
 def where(site: Site) -> str:
     return f"{site.source.path.name}:{site.node.lineno}"
 
@@ -151,13 +158,15 @@ class Draft:
         for key, old in every_graph(self.module).items():
             edited = key == (step.graph.path, step.graph.id)
             if key not in after:
-                if edited or not step.removes_graphs:
+                if edited or (old.path == module.path and not step.removes_graphs):
                     raise EditRefused(f'The change would lose the graph "{old.id}".')
                 continue
             if key in self.unwatched or (not edited and old.topology == after[key].topology):
                 continue
             found = Shape.of(after[key])
-            want = step.want if edited else replace(Shape.of(old), keys=found.keys)
+            want = step.want
+            if not edited:
+                want = replace(step.others.get(key) or Shape.of(old), keys=found.keys)
             if edited and step.open_sources:
                 want.edges |= {e for e in found.edges if _is_jump(e, step.open_sources)}
                 want.unresolved += sum(u.node in step.open_sources for u in after[key].unresolved)
@@ -177,8 +186,8 @@ def _topologies(module: Module) -> list[object]:
 class Step:
     """One set of text changes to a graph, and the shape that they are meant to give it.
 
-    Other graphs must keep their shape. `open_sources` are new nodes whose functions may bring
-    edges of their own.
+    Other graphs must keep their shape, unless `others` gives a new one. `open_sources` are new
+    nodes whose functions may bring edges of their own.
     """
 
     def __init__(self, draft: Draft, graph: Graph) -> None:
@@ -186,6 +195,7 @@ class Step:
         self.graph = graph
         self.code = code_of(graph)
         self.want = Shape.of(graph)
+        self.others: dict[tuple[Path, str], Shape] = {}
         self.open_sources: set[str] = set()
         self.removes_graphs = False
         self.notices: list[str] = []
@@ -219,13 +229,19 @@ class Step:
     def spell(self, node: str, at: Site) -> str:
         """How to name a node at a site: START, END, the constant it was added by, or a string."""
         if node in (START, END):
-            return self.engine_name("START" if node == START else "END", at)
+            name = "START" if node == START else "END"
+            quoted = self.patch(at).style.string(node)
+            if quoted in at.source.text and not syntax.binding(at.source, name):
+                uses = (m.use.node for m in self.code.mentions if m.node == node)
+                if any(isinstance(use, ast.Constant) for use in uses):
+                    return quoted
+            return self.engine_name(name, at)
         if (code := self.code.nodes.get(node)) and "action" in code.call.arguments:
-            added, name = code.call.site, code.call.arguments["node"]
+            added, given = code.call.site, code.call.arguments["node"]
             nearby = added.source is at.source and added.scope is at.scope
-            known = isinstance(name, ast.Name | ast.Attribute) and not code.call.shared
+            known = isinstance(given, ast.Name | ast.Attribute) and not code.call.shared
             if known and nearby and syntax.last_line(added.node) <= syntax.last_line(at.node):
-                return self.patch(at).code(name)
+                return self.patch(at).code(given)
         return self.patch(at).style.string(node)
 
     def node(self, name: str) -> NodeCode:

@@ -154,7 +154,7 @@ def move_router(step: Step, router: Router, source: str) -> None:
 
 def _move_jump(step: Step, edge: Edge, moved: Edge, routers: list[Router]) -> None:
     """Point a `goto` or a `Send` at another node, in the function that makes it."""
-    owners = routers or [edge.source]
+    owners: list[Router | str] = [*routers] or [edge.source]
     named = [m for m in step.code.mentions if m.node == edge.target and m.owner in owners]
     named = [m for m in named if m.role in (edge.kind, "declared", "listed", "table")]
     listed = [m for router in routers for m in mentions_of(step, router, "listed", "table")]

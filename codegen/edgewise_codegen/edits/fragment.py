@@ -7,7 +7,7 @@ from pathlib import Path
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.dependencies import Imported, Namespace, top_level_text
 from edgewise_codegen.edits.draft import Draft, Step
-from edgewise_codegen.edits.functions import is_free, numbered, rename_global
+from edgewise_codegen.edits.functions import numbered, rename_global
 from edgewise_codegen.edits.imports import LANGGRAPH_HOMES, engine_home
 from edgewise_codegen.edits.kinds import EditRefused
 from edgewise_codegen.model import Dialect, ReadError, Site, Source
@@ -89,7 +89,7 @@ class Fragment:
                 renamed[name] = local.partition(".")[0]
         for name in (name for name in made if name not in shared):
             taken = {*renamed.values(), *ours.makers, *ours.imports} - {name}
-            renamed[name] = numbered(name, lambda n, taken=taken: n not in taken and is_free(n, at))
+            renamed[name] = numbered(name, taken, at)
         body = self.source.tree.body
         indexes = [body.index(statement) for statement in ours.statements(set(made) - shared)]
         self.rename(renamed)

@@ -6,8 +6,8 @@ import keyword
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
-from itertools import count, islice
+from collections.abc import Collection, Container, Iterator
+from itertools import chain, count, islice
 from pathlib import Path
 
 from edgewise.project import project_root
@@ -39,12 +39,11 @@ def is_free(name: str, at: Site) -> bool:
     return not any(syntax.references(at.source, name)) and name not in syntax.local_names(at.scope)
 
 
-def numbered(base: str, acceptable: Callable[[str], bool]) -> str:
-    """`base`, or else the first of `base_2`, `base_3` and so on that is acceptable."""
-    if acceptable(base):
-        return base
+def numbered(base: str, taken: Container[str] = (), at: Site | None = None) -> str:
+    """`base`, or else the first of `base_2`, `base_3` and so on, not taken and free at a site."""
     stem = re.sub(r"_\d+$", "", base)
-    return next(name for number in count(2) if acceptable(name := f"{stem}_{number}"))
+    names = chain([base], (f"{stem}_{number}" for number in count(2)))
+    return next(name for name in names if name not in taken and (at is None or is_free(name, at)))
 
 
 def identifier_for(text: str, kind: str = "node") -> str:
@@ -58,7 +57,7 @@ def identifier_for(text: str, kind: str = "node") -> str:
 
 
 def function_name(step: Step, text: str, kind: str = "node") -> str:
-    return numbered(identifier_for(text, kind), lambda name: is_free(name, step.code.creation.site))
+    return numbered(identifier_for(text, kind), at=step.code.creation.site)
 
 
 def state_type(step: Step) -> str | None:
@@ -161,7 +160,12 @@ def rename_function(step: Step, function: Site, new_name: str) -> None:
         if any(new_name in syntax.bound_by(member) for member in holder.body):
             raise EditRefused(f"{holder.name} already has a {new_name}.")
         rename_definition(step, source, node, new_name)
-        _rename_attributes(step, source, node.name, new_name)
+        paths = [code.call.arguments.get("path") for code in step.code.routers.values()]
+        named = [p.value for p in paths if isinstance(p, ast.Attribute) and p.attr == node.name]
+        for other in step.draft.module.sources.values():
+            owners = {holder.name, *map(syntax.last_name, named)}
+            owners |= {"self", "cls"} if other is source else set()
+            _rename_attributes(step, other, node.name, new_name, owners)
     else:
         rename_definition(step, source, node, new_name)
         for name in (n for statement in holder.body for n in syntax.free_names(statement)):
@@ -201,17 +205,17 @@ def rename_global(
         for reference in syntax.references(other, name) if uses else ():
             step.patch_of(other).replace(reference, new_name)
         if other is not source:
-            _rename_attributes(step, other, name, new_name, source.path.stem)
+            _rename_attributes(step, other, name, new_name, {source.path.stem})
 
 
 def _rename_attributes(
-    step: Step, source: Source, name: str, new_name: str, owner: str | None = None
+    step: Step, source: Source, name: str, new_name: str, owners: Collection[str | None]
 ) -> None:
     for statement in syntax.statements_with(source, name):
         for node in ast.walk(statement):
             if not isinstance(node, ast.Attribute) or node.attr != name:
                 continue
-            if owner is None or syntax.last_name(node.value) == owner:
+            if syntax.last_name(node.value) in owners:
                 patch = step.patch_of(source)
                 end = patch.span(node).end
                 patch.write(end - len(name), end, new_name)

@@ -35,6 +35,8 @@ def rename_key(draft: Draft, edit: RenameKey) -> None:
         for number, line in enumerate(source.text.split("\n"), 1)
         if word.search(line) and old not in look.code.nodes
     ]
+    if any(node.role == "prompt" and not node.function for node in look.graph.topology.nodes):
+        draft.notices.append(f'If a prompt in a node.yaml reads "{old}", change it there too.')
     if places:
         shown = ", ".join(places[:_MOST_PLACES]) + ", …" * (len(places) > _MOST_PLACES)
         draft.notices.append(f'"{old}" is still written at {shown}. See whether that is the key.')
@@ -65,7 +67,7 @@ def _declarations(step: Step, key: str) -> list[Site]:
     for function in state_functions(step):
         if isinstance(function.node, syntax.Definition):
             parameter = syntax.state_parameter(function.node)
-            schemas.append(parameter and parameter.annotation)
+            schemas.append(parameter.annotation if parameter else None)
     for name in {syntax.last_name(schema) for schema in schemas if schema}:
         for source in step.draft.module.sources.values():
             schema = syntax.binding(source, name) if name else None

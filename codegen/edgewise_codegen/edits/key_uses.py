@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from edgewise_codegen.edits import syntax
-from edgewise_codegen.edits.draft import Step, code_of, every_graph
+from edgewise_codegen.edits.draft import Step, code_of, every_graph, functions_of
 from edgewise_codegen.model import Code, FunctionNode, Site
 
 _BY_KEY = ("get", "pop", "setdefault")
@@ -20,13 +20,8 @@ def sharing_state(step: Step) -> list[Code]:
 
 def state_functions(step: Step) -> list[Site]:
     """The nodes and routers that get the state, and other functions declared to take it."""
-    found = {
-        part.function.node: part.function
-        for code in sharing_state(step)
-        for part in (*code.nodes.values(), *code.routers.values())
-        if part.function
-    }
-    name = getattr(step.code.state.site and step.code.state.site.node, "name", None)
+    found = {site.node: site for code in sharing_state(step) for site in functions_of(code)}
+    name = getattr(step.code.state.site and step.code.state.site.node, "name", "")
     for source in step.draft.module.sources.values() if name else ():
         for statement in syntax.statements_with(source, name):
             for node in ast.walk(statement):

@@ -43,12 +43,11 @@ def spelling(step: Step, mention: Mention, renamed: Iterable[Mention]) -> Site:
         return use
     if isinstance(use.node, ast.Attribute) and name == "value":
         return literal
-    for source in step.draft.module.sources.values():
-        for statement in syntax.statements_with(source, name):
-            for node in _loads(statement, name, uses):
-                if type(node) is type(use.node):
-                    return use
-    return literal
+    sources = step.draft.module.sources.values()
+    trees: Iterable[ast.AST] = (s for one in sources for s in syntax.statements_with(one, name))
+    if literal.scope and isinstance(use.node, ast.Name):
+        trees = [literal.scope]
+    return use if any(node for tree in trees for node in _loads(tree, name, uses)) else literal
 
 
 def _others(step: Step, uses: set[ast.expr | ast.stmt]) -> Iterable[Mention]:
@@ -98,12 +97,28 @@ def container_of(site: Site) -> Container | None:
     return None
 
 
+def _is_variable(step: Step, mention: Mention) -> bool:
+    """Whether a name is given to `goto=` by a function's variable that serves nothing else."""
+    use, literal = mention.use, mention.literal
+    if literal is None or literal.scope is None or not isinstance(use.node, ast.Name):
+        return False
+    gotos = {other.use.node for other in step.code.mentions if other.role == "goto"}
+    given = isinstance(syntax.ancestors(use.source, use.node)[0], ast.keyword)
+    return (
+        given and literal.scope is use.scope and not any(_loads(literal.scope, use.node.id, gotos))
+    )
+
+
 def remove_mentions(step: Step, mentions: Iterable[Mention]) -> None:
     """Take names out of lists and `Literal` types, and `goto=` out of commands."""
     doomed: dict[Container, set[ast.AST]] = defaultdict(set)
     sites: dict[Container, Site] = {}
     for mention in mentions:
         use = mention.use
+        if mention.role == "goto" and _is_variable(step, mention):
+            assert mention.literal
+            step.patch(mention.literal).replace(mention.literal.node, "[]")
+            continue
         parents = syntax.ancestors(use.source, use.node)
         item: ast.AST = use.node
         container = container_of(use) if mention.role != "send" else None

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from edgewise.graph.topology import END, START, Router
-from edgewise_codegen.edits.calls import NODE_METHODS, add_calls, last_call
+from edgewise_codegen.edits.calls import NODE_METHODS, add_calls, last_call, last_node_call
 from edgewise_codegen.edits.draft import Draft, Step, where
 from edgewise_codegen.edits.expressions import parse_expression, require_names
 from edgewise_codegen.edits.functions import (
@@ -48,10 +48,10 @@ def check_new_name(step: Step, name: str) -> None:
 def add_node(draft: Draft, edit: AddNode) -> None:
     with draft.step(edit.graph) as step:
         check_new_name(step, edit.name)
-        after = last_call(step, None if edit.function else NODE_METHODS)
+        expression = None if edit.function is None else parse_expression(edit.function, "function")
+        after = last_node_call(step, [expression]) if expression else last_call(step, NODE_METHODS)
         style = step.patch(after.site).style
-        if edit.function is not None:
-            expression = parse_expression(edit.function, "function")
+        if expression:
             require_names(step, expression, after.site)
             action = style.expression(expression)
         elif spare_function(step, action := identifier_for(edit.name)):

@@ -8,11 +8,12 @@ from edgewise.graph.topology import END, START, Edge
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.calls import last_call
 from edgewise_codegen.edits.copying import copy_nodes
-from edgewise_codegen.edits.draft import Draft, Step
+from edgewise_codegen.edits.draft import Draft, Step, functions_of
 from edgewise_codegen.edits.edges import divert, reconnect
 from edgewise_codegen.edits.fragment import Fragment
 from edgewise_codegen.edits.functions import (
     add_definitions,
+    function_name,
     identifier_for,
     numbered,
     state_type,
@@ -89,7 +90,7 @@ def free_names(into: Step, origin: Step, first: str | None = None) -> dict[str, 
             names[name] = first
         else:
             taken = {*into.code.nodes, *names.values(), *(origin.code.nodes.keys() - {name})}
-            names[name] = numbered(name, lambda new, taken=taken: new not in taken)
+            names[name] = numbered(name, taken)
     return names
 
 
@@ -117,9 +118,7 @@ def insert(
         _share_state(step, fragment)
         excerpt = _whole(fragment.look(), start, end)
         names = [n.id for _, value in excerpt.expressions() for n in syntax.free_names(value)]
-        code = excerpt.origin.code
-        functions = [part.function for part in (*code.nodes.values(), *code.routers.values())]
-        fresh = {getattr(function.node, "name", "") for function in functions if function}
+        fresh = {getattr(site.node, "name", "") for site in functions_of(excerpt.origin.code)}
         site = step.code.creation.site
         top = syntax.top_statement(site.source, site.node.lineno)
         add_definitions(step, *fragment.carry(step, names, site._replace(node=top), fresh))
@@ -163,9 +162,7 @@ def _share_state(step: Step, fragment: Fragment) -> None:
     fragment.rewrite(origin)
     if origin.code.state.site and schema.id != state:
         if syntax.binding(fragment.source, state):
-            fragment.rename(
-                {state: numbered(state, lambda n: not syntax.binding(fragment.source, n))}
-            )
+            fragment.rename({state: function_name(fragment.look(), state)})
         fragment.rename({schema.id: state})
 
 
@@ -204,7 +201,7 @@ def _add_keys(draft: Draft, graph: str, fragment: Fragment) -> None:
     for key in fragment.look().graph.topology.keys:
         if key.reducer and present.get(key.name, "") is None:
             taken = {*present, *fragment.look().want.keys}
-            new = numbered(key.name, lambda name, taken=taken: name not in taken)
+            new = numbered(key.name, taken)
             rename_key(fragment.draft, RenameKey(fragment.graph, key.name, new))
             fragment.check_self_contained()
             draft.notices.append(
@@ -246,14 +243,16 @@ def _add_declared_key(
 
 
 def duplicate(draft: Draft, edit: Duplicate) -> None:
-    """Copy the functions too, unless they are methods or closures, which the copies then share."""
+    """Copy the functions too, unless they are methods, closures or imported; those are shared."""
     look = draft.look(edit.graph)
     for name in edit.nodes:
         look.node(name)
     names = {n: new for n, new in free_names(look, look).items() if n in edit.nodes}
     excerpt = Excerpt(look, names)
     site = look.code.creation.site
-    if can_be_written_at(excerpt, site._replace(scope=None), len(site.source.text)):
+    functions = [look.code.nodes[name].function for name in names]
+    here = all(function is None or function.source is site.source for function in functions)
+    if here and can_be_written_at(excerpt, site._replace(scope=None), len(site.source.text)):
         paste(draft, Paste(edit.graph, copy_nodes(look, edit.nodes)))
         return
     with draft.step(edit.graph) as step:

@@ -113,7 +113,6 @@ def _remove_node(step: Step, name: str) -> Call:
     code = step.node(name)
     step.check_unlocked(name, code.call)
     del step.want.nodes[name]
-    # A subgraph from another file is not read once no node leads to it.
     step.removes_graphs |= name in step.graph.subgraphs
     if code.function and is_own(step, code.function):
         result = only_result(step, code.function)

@@ -11,7 +11,7 @@ from edgewise_codegen.edits.calls import (
     rewrite_call,
     table_text,
 )
-from edgewise_codegen.edits.draft import Draft, Step, where
+from edgewise_codegen.edits.draft import Draft, Step, code_of, every_graph, where
 from edgewise_codegen.edits.edges import edge_call
 from edgewise_codegen.edits.functions import (
     add_function,
@@ -34,7 +34,7 @@ from edgewise_codegen.edits.kinds import (
 from edgewise_codegen.edits.mentions import respell_all
 from edgewise_codegen.edits.nodes import check_text
 from edgewise_codegen.edits.removal import release_router, target_of
-from edgewise_codegen.edits.shape import router_id
+from edgewise_codegen.edits.shape import Shape, router_id
 from edgewise_codegen.edits.tables import (
     TableChange,
     change_table,
@@ -43,7 +43,7 @@ from edgewise_codegen.edits.tables import (
     placeholder,
     table_of,
 )
-from edgewise_codegen.model import Site
+from edgewise_codegen.model import Code, Site
 
 
 def add_router(draft: Draft, edit: AddRouter) -> None:
@@ -134,8 +134,12 @@ def rename_router(draft: Draft, edit: RenameRouter) -> None:
         if other := outside_user(step, function.source, router.name):
             raise EditRefused(f"{other.name} also uses {router.name}. Rename it in your IDE.")
         rename_function(step, function, edit.new_name)
-        for twin in _with_same_function(step, router):
-            step.want.routers[twin.source, edit.new_name] = step.want.routers.pop(router_id(twin))
+        for key, graph in every_graph(draft.module).items():
+            want = (
+                step.want if graph is step.graph else step.others.setdefault(key, Shape.of(graph))
+            )
+            for twin in _with_function(code_of(graph), function):
+                want.routers[twin.source, edit.new_name] = want.routers.pop(router_id(twin))
 
 
 def _own_function(step: Step, router: Router) -> Site:
@@ -145,10 +149,10 @@ def _own_function(step: Step, router: Router) -> Site:
     return function
 
 
-def _with_same_function(step: Step, router: Router) -> list[Router]:
-    function = _own_function(step, router).node
-    routers = step.code.routers.items()
-    return [twin for twin, code in routers if code.function and code.function.node is function]
+def _with_function(code: Code, function: Site) -> list[Router]:
+    return [
+        r for r, one in code.routers.items() if one.function and one.function.node is function.node
+    ]
 
 
 def _check_new_label(router: Router, label: str) -> None:
@@ -173,7 +177,7 @@ def rename_label(draft: Draft, edit: RenameLabel) -> None:
         router = step.router(edit.source, edit.router)
         function = _own_function(step, router)
         answers = []
-        for twin in _with_same_function(step, router):
+        for twin in _with_function(step.code, function):
             _check_new_label(twin, new)
             own = [m for m in mentions_of(step, twin, "return", "literal") if m.label == old]
             if old not in table_of(twin):

@@ -77,6 +77,8 @@ def _write_subgraph(step: Step, excerpt: Excerpt, name: str) -> None:
     else:
         patch.add_after(at.statement, lines, blank_lines=1)
     after = last_call(step, NODE_METHODS) if above else last
+    if after.site.scope is not at.scope:
+        after = creation
     add_calls(step, after, [f"add_node({style.string(name)}, {builder}.compile())"])
 
 
@@ -162,7 +164,8 @@ def _own_statements(step: Step, node: str) -> list[ast.stmt]:
     )
     if not all(isinstance(s, ast.Expr | ast.Assign | ast.AnnAssign) for s in statements):
         return []
-    inside = {part for tree in (*statements, added.node) for part in ast.walk(tree)}
+    given = step.node(node).call.arguments.values()
+    inside = {part for tree in (*statements, *given) for part in ast.walk(tree)}
     for name in {name for statement in statements for name in syntax.bound_by(statement)}:
         if not inside.issuperset(_uses(added.source.tree, name)):
             return []

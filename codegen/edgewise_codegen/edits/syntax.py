@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
-from edgewise_codegen.model import FunctionNode, Source
+from edgewise_codegen.model import FunctionNode, Site, Source
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 Import = ast.Import | ast.ImportFrom
@@ -43,7 +43,8 @@ def ancestors(source: Source, node: ast.stmt | ast.expr) -> list[ast.AST]:
 
     body = source.tree.body
     rest = body[bisect_left(body, node.lineno, key=last_line) :]
-    return search(source.tree, takewhile(lambda s: _covers(s, node.lineno), rest)) or []
+    holders = list(takewhile(lambda statement: _covers(statement, node.lineno), rest))
+    return search(source.tree, holders) or []
 
 
 def _covers(statement: ast.stmt, line: int) -> bool:
@@ -94,6 +95,12 @@ def bound_by(node: ast.AST) -> Iterator[str]:
         case _:
             for child in ast.iter_child_nodes(node):
                 yield from bound_by(child)
+
+
+def bound_from(at: Site, line: int) -> set[str]:
+    """The names that the scope of `at` binds on `line` or later."""
+    block = at.scope.body if isinstance(at.scope, Definition) else at.source.tree.body
+    return {name for s in block if s.lineno >= line for name in bound_by(s)}
 
 
 def parameters(function: FunctionNode) -> list[ast.arg]:

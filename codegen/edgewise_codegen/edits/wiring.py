@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from edgewise.graph.topology import END, START, Edge, Router
 from edgewise_codegen.edits import syntax
-from edgewise_codegen.edits.calls import NODE_METHODS, add_calls, last_call, table_text
+from edgewise_codegen.edits.calls import add_calls, last_call, last_node_call, table_text
 from edgewise_codegen.edits.draft import Step, where
 from edgewise_codegen.edits.kinds import EditRefused
 from edgewise_codegen.edits.shape import Shape, join_of
@@ -93,7 +93,8 @@ class Excerpt:
         if form != "dict" and all(edge.label in (None, edge.target) for edge in edges):
             targets = dict.fromkeys(edge.target for edge in edges)
             return f"[{', '.join(map(spell, targets))}]" if form == "list" else ""
-        keys, entries = self._keys(router), {}
+        keys = self._keys(router)
+        entries: dict[str, str] = {}
         for edge in edges:
             label = edge.target if edge.label is None else edge.label
             written = style.expression(keys[label]) if label in keys else None
@@ -169,16 +170,10 @@ def _settings(call: Call) -> dict[str, ast.expr]:
     return {"action": given, **arguments}
 
 
-def _bound_from(at: Site, line: int) -> set[str]:
-    """The names that the scope of `at` binds on `line` or later."""
-    block = at.scope.body if isinstance(at.scope, syntax.Definition) else at.source.tree.body
-    return {name for s in block if s.lineno >= line for name in syntax.bound_by(s)}
-
-
 def can_be_written_at(excerpt: Excerpt, at: Site, line: int) -> bool:
     """Whether every name in the excerpt means the same in the scope of `at`, from `line` on."""
     local = syntax.local_names(at.scope)
-    late = _bound_from(at, line)
+    late = syntax.bound_from(at, line)
     for site, expression in excerpt.expressions():
         names = {name.id for name in syntax.free_names(expression)}
         if site.source is not at.source or names & late:
@@ -193,13 +188,8 @@ def can_be_written_at(excerpt: Excerpt, at: Site, line: int) -> bool:
 def graft(step: Step, excerpt: Excerpt) -> None:
     """Add an excerpt's nodes and wiring to the step's graph."""
     last = last_call(step)
-    after = last_call(step, NODE_METHODS)
+    after = last_node_call(step, (value for _, value in excerpt.expressions()))
     style = step.patch(last.site).style
-    needed = {name.id for _, value in excerpt.expressions() for name in syntax.free_names(value)}
-    if after.site.scope is not last.site.scope or needed & _bound_from(
-        after.site, after.site.node.lineno
-    ):
-        after = last
     add_calls(step, after, excerpt.node_calls(lambda name: step.spell(name, after.site), style))
     add_calls(step, last, excerpt.edge_calls(lambda name: step.spell(name, last.site), style))
     step.want.absorb(excerpt.shape())
