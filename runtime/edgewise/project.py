@@ -9,6 +9,8 @@ from edgewise.errors import GraphError
 
 SETTINGS_FILE = "edgewise.toml"
 MANIFEST = "langgraph.json"
+# Lists, in a run's environment, the variables that the project's files set and the user did not.
+PROJECT_VARIABLES = "EDGEWISE_PROJECT_VARIABLES"
 ROOT_MARKS = (SETTINGS_FILE, "pyproject.toml", ".git")
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, NoReturn
 
 import typer
 
+from edgewise.graph.topology import START
 from edgewise.host.protocol import Advanced, Event, Finished, Printed, Request
 from edgewise.project import ProjectError, project_root
 from edgewise.trace.coverage import edge_text
@@ -86,7 +87,9 @@ def conclude(finished: Finished, root: Path) -> NoReturn:
         _say(f"Error: {failure.message}")
         if failure.install:
             _say("Or name another interpreter with --python.")
-        if failure.node:
+        if "recursion_limit" in failure.message and finished.run:
+            _say(f"--recursion-limit sets it for a new run. To go on as far again{resume}")
+        elif failure.node and failure.node != START:
             _say(f"To go on from {failure.node} once it is fixed{resume}")
     else:
         _say(f"Stopped. To go on{resume}" if finished.run else "Stopped.")

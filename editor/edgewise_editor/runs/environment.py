@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from edgewise.project import MANIFEST, ProjectError, Target, project_root
+from edgewise.project import MANIFEST, PROJECT_VARIABLES, ProjectError, Target, project_root
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +104,8 @@ def child_environment(root: Path, manifest: Manifest | None) -> dict[str, str]:
             variables |= {name: value for name, value in values.items() if value is not None}
     if manifest and isinstance(manifest.env, dict):
         variables |= manifest.env
-    return variables | dict(os.environ)
+    added = " ".join(name for name in variables if name not in os.environ)
+    return variables | dict(os.environ) | {PROJECT_VARIABLES: added}
 
 
 def _module_file(folder: Path, name: str) -> Path:

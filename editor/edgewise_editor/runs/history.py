@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from edgewise.errors import StoreError
-from edgewise.host.recorded import launch_of
+from edgewise.host.recorded import launch_of, node_under_way
 from edgewise.project import Target, project_root
 from edgewise.trace.log import RunLog
 from edgewise.trace.store import RunStore
@@ -34,6 +34,12 @@ def launch_in(root: Path, log: RunLog) -> tuple[Target, str | None]:
     """The graph that a run ran, and the interpreter if one was named for it."""
     launch = launch_of(log, Value.load)
     return Target(root / launch.module, log.info.graph or None), launch.python
+
+
+def node_cut_off(root: Path, run: str) -> str | None:
+    with suppress(StoreError), RunStore.in_project(root, create=False) as store:
+        return node_under_way(store.log(run))
+    return None
 
 
 def mark_stopped(root: Path, run: str) -> None:

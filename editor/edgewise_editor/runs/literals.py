@@ -12,6 +12,7 @@ from edgewise.trace.kinds import KINDS, tag_of
 
 WIDTH = 100
 INDENT = "    "
+BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}"}
 # Names that a saved test has other uses for.
 TAKEN = {"GraphUnderTest", "Path", "graph", "run", "collections", "datetime"}
 
@@ -127,7 +128,7 @@ def _parts(value: Any) -> tuple[str, list[tuple[Any, Any]], str] | None:
         return f"{value.function}(", items, ")"
     if isinstance(value, dict):
         return "{", [((key,), item) for key, item in value.items()], "}"
-    brackets = {list: "[]", tuple: "()", set: "{}"}.get(type(value))
+    brackets = BRACKETS.get(type(value))
     return (brackets[0], [("", item) for item in value], brackets[1]) if brackets else None
 
 

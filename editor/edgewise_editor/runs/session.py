@@ -31,7 +31,7 @@ from edgewise_editor.runs.environment import (
     resolve_target,
     variable_files,
 )
-from edgewise_editor.runs.history import launch_in, mark_stopped
+from edgewise_editor.runs.history import launch_in, mark_stopped, node_cut_off
 from edgewise_editor.runs.interpreter import choose_interpreter
 from edgewise_editor.runs.process import ProcessGroup
 
@@ -186,9 +186,9 @@ class Session:
             return Finished("stopped", self._run)
         how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
         said = f": {self._last_words}" if self._last_words and not self._loaded else "."
-        return Finished(
-            "failed", self._run, failure=Failure(f"{self.interpreter.path} {how}{said}")
-        )
+        node = self._run and node_cut_off(self.root, self._run)
+        message = f"{self.interpreter.path} {how}{f' in {node}' if node else ''}{said}"
+        return Finished("failed", self._run, failure=Failure(message, node))
 
 
 class BlockingSession(Session):

@@ -70,7 +70,7 @@ class EdgewiseAdapter:
         return self._invoke(input, {} if thread is None else {"thread_id": thread}, watch)
 
     def resume(self, run: str, answers: Mapping[str, Any], watch: Watch) -> Any:
-        input = edgewise.Command(resume=dict(answers)) if answers else None
+        input: Any = edgewise.Command(resume=dict(answers)) if answers else None
         return self._invoke(input, {"run_id": run}, watch)
 
     def fork(self, run: str, step: Step, watch: Watch) -> Any:

@@ -81,7 +81,7 @@ class Capture:
         if text:
             self._note(line.task, "print", {"stream": line.stream, "text": text})
             kind = "print" if line.stream == "stdout" else "stderr"
-            self._emit(Printed(line.task and line.task.node, kind, text))
+            self._emit(Printed(line.task.node if line.task else None, kind, text))
 
     def _note(self, task: TaskHandle | None, kind: str, data: dict[str, str]) -> None:
         if self.writer:
@@ -107,7 +107,7 @@ class Capture:
                 task, "log", {"level": record.levelname, "logger": record.name, "text": text}
             )
             line = f"{record.levelname} {record.name}: {text}\n"
-            self._emit(Printed(task and task.node, "log", line))
+            self._emit(Printed(task.node if task else None, "log", line))
             self._logging.active = True
             try:
                 hand_on(logger, record)

@@ -1,6 +1,7 @@
 """The child process: loads one module, then serves requests until its input closes."""
 
 import atexit
+import faulthandler
 import os
 import queue
 import sys
@@ -55,6 +56,7 @@ def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)
     os.dup2(2, 1)
+    faulthandler.enable(2, all_threads=False)
     events.write(b"\n")
     return orders, events
 

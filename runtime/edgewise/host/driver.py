@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cached_property, partial
 from importlib.util import decode_source
@@ -34,11 +35,13 @@ from edgewise.host.recorded import (
     find_task,
     input_of,
     launch_of,
+    node_under_way,
     open_questions,
     output_of,
 )
 from edgewise.host.schema import json_schema
 from edgewise.trace.codec import to_json
+from edgewise.trace.log import RunLog
 from edgewise.trace.records import Crossing
 from edgewise.trace.store import Origin, RunStore
 from edgewise.trace.writer import RunWriter
@@ -165,13 +168,19 @@ class Driver:
         if self._capture.writer is None:
             return Finished("failed", failure=describe(error, node))
         run = self._capture.writer.info.id
-        try:
-            failed = [task for task in self._store.log(run).tasks.values() if task.error]
-        except GraphError:
-            failed = []
-        own = [task for task in failed if task.error and task.error.type == type(error).__name__]
-        innermost = max(own, key=lambda task: task.path.count(":"), default=None)
-        return Finished("failed", run, failure=describe(error, innermost and innermost.node))
+        with suppress(GraphError):
+            node = _culprit(self._store.log(run), error)
+        return Finished("failed", run, failure=describe(error, node))
+
+
+def _culprit(log: RunLog, error: BaseException) -> str | None:
+    """A failure inside a subgraph is that of each task around it, too."""
+    kind = type(error).__name__
+    failed = [task for task in log.tasks.values() if task.error and task.error.type == kind]
+    if failed:
+        return max(failed, key=lambda task: task.path.count(":")).node
+    # These end a task from outside it, so it could not store them.
+    return node_under_way(log) if kind in ("SystemExit", "NodeTimeoutError") else None
 
 
 def _stand_in(output: Any, state: Any) -> Any:

@@ -117,7 +117,12 @@ def _look_up(module: ModuleType, name: str, graphs: dict[str, Any]) -> Any:
 
 def _build(name: str, factory: Callable[..., Any]) -> tuple[Any, bool]:
     """What a factory gives, and whether it took the event loop to get it."""
-    offered = {"config": {"configurable": {}}, "checkpointer": None, "saver": None, "store": None}
+    offered: dict[str, Any] = {
+        "config": {"configurable": {}},
+        "checkpointer": None,
+        "saver": None,
+        "store": None,
+    }
     needed = [
         parameter.name
         for parameter in inspect.signature(factory).parameters.values()

@@ -8,7 +8,7 @@ from edgewise.errors import ResumeError
 from edgewise.host.protocol import Question
 from edgewise.trace.diff import place_of
 from edgewise.trace.log import RunLog
-from edgewise.trace.records import Task, prefix_of
+from edgewise.trace.records import Task, owner_of, prefix_of
 from edgewise.trace.values import Value
 
 LAUNCH = "launch"
@@ -37,6 +37,14 @@ def open_questions(log: RunLog) -> tuple[Question, ...]:
         Question(asked.id, asked.node, asked.value.json(), asked.schema and asked.schema.json())
         for asked in sorted(log.questions(), key=lambda asked: place_of(asked.task))
     )
+
+
+def node_under_way(log: RunLog) -> str | None:
+    """The node that was running when a run was cut off, unless several were."""
+    tasks = [task for task in log.tasks.values() if task.status in ("pending", "running")]
+    callers = {owner_of(task.path) for task in tasks}
+    nodes = {task.node for task in tasks if task.id not in callers}
+    return nodes.pop() if len(nodes) == 1 else None
 
 
 def find_task(log: RunLog, node: str, step: int | None = None, id: str | None = None) -> Task:

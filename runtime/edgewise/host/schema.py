@@ -8,6 +8,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NotRequired, Required, Union, get_args, get_origin
 
 from edgewise.trace.codec import to_json
+from edgewise.trace.secrets import redact
 
 _SIMPLE = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
 
@@ -65,13 +66,11 @@ def _record(cls: Any, within: tuple[Any, ...]) -> dict[str, Any]:
 
 def _default(value: Any) -> dict[str, Any]:
     """Left out unless it is plain: a form sends its defaults back as JSON."""
-    from edgewise.trace.secrets import redact
-
     plain = type(value) in _SIMPLE and redact(str(value)) == str(value)
     return {"default": value} if plain else {}
 
 
-def _hints(cls: type) -> dict[str, Any]:
+def _hints(cls: Any) -> dict[str, Any]:
     try:
         return typing.get_type_hints(cls, include_extras=True)
     except NameError:

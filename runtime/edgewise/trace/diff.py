@@ -8,8 +8,8 @@ from itertools import zip_longest
 from operator import attrgetter
 from typing import Any, Final
 
-from edgewise.trace.log import RunLog, owner_of
-from edgewise.trace.records import Crossing
+from edgewise.trace.log import RunLog
+from edgewise.trace.records import Crossing, owner_of
 from edgewise.trace.store import RunRef, RunStore
 from edgewise.trace.values import collector_paused
 
@@ -45,8 +45,8 @@ class Comparison:
 @collector_paused()
 def compare(store: RunStore, run_a: RunRef, run_b: RunRef) -> Comparison:
     logs = store.log(run_a), store.log(run_b)
-    states = ({key: value.json() for key, value in log.state().items()} for log in logs)
-    changes = tuple(differences(*states))
+    states = [{key: value.json() for key, value in log.state().items()} for log in logs]
+    changes = tuple(differences(states[0], states[1]))
     paths = [path_taken(log) for log in logs]
     for shared, (a, b) in enumerate(zip_longest(*paths)):
         if a is None or b is None or _identity(a) != _identity(b):

@@ -43,7 +43,8 @@ class RunWriter:
         self._backend = backend
         self._encode = Encoder()
         self._states = StoredStates()
-        self._lock = threading.Lock()
+        # Re-entrant: what is logged while a record is made comes back here as a note.
+        self._lock = threading.RLock()
         self._committing = threading.Lock()
         self._timer: threading.Timer | None = None
         self._fault: BaseException | None = None

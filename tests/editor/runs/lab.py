@@ -86,6 +86,8 @@ def small(state):
         print(key, file=sys.stderr)
         os.write(1, key.encode() + b"\\n")
         raise RuntimeError(f"refused {key}")
+    if mode == "odd":
+        return {"ticket": sys.stdin}
     if mode == "keep":
         return {"log": [os.environ["LAB_API_KEY"]]}
     return {"log": [f"small {state['ticket'].tags!r}"]}

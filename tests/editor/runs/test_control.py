@@ -212,6 +212,14 @@ def test_a_secret_is_in_no_event_and_not_in_the_store(lab):
         assert piece.encode() not in stored
 
 
+def test_a_value_that_cannot_be_stored_is_named_and_the_run_goes_on(lab):
+    finished = lab.send(Start({"mode": "odd"}))
+
+    assert finished.status == "done"
+    assert any('"ticket"' in event.text for event in lab.seen if isinstance(event, Printed))
+    assert "cannot be stored" in lab.send(Fork(finished.run, 2)).failure.message
+
+
 def test_a_saved_test_replays_the_run_and_fails_when_a_router_changes(lab, monkeypatch):
     monkeypatch.setattr("sys.path", list(sys.path))
     first = lab.send(Start({"mode": "keep"}))

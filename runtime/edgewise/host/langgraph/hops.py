@@ -6,10 +6,17 @@ from typing import Any
 from langgraph._internal._constants import TASKS
 from langgraph.types import Command, Send
 
+from edgewise.errors import RouteError
 from edgewise.graph.topology import END, label_text
 from edgewise.trace.records import Hop
 
 Writes = list[tuple[str, Any]]
+
+
+class UnknownLabelError(RouteError, KeyError):
+    """LangGraph's bare `KeyError`, with the router's name and labels."""
+
+    __str__ = RouteError.__str__
 
 
 def update_of(graph: Any, node: str, output: Any) -> Writes:
@@ -43,6 +50,11 @@ def fixed_hops(builder: Any) -> dict[str, list[Hop]]:
 def router_hops(source: str, router: str, table: dict[Any, str] | None, answer: Any) -> list[Hop]:
     picks = answer if isinstance(answer, list | tuple) else [answer]
     labels = [pick for pick in picks if not isinstance(pick, Send)]
+    if table and (unknown := [label for label in labels if label not in table]):
+        raise UnknownLabelError(
+            f"The router {router} after {source} answered {unknown[0]!r}, which is not in its "
+            f"table. Its labels are {', '.join(map(repr, table))}."
+        )
     sent = {pick.node for pick in picks if isinstance(pick, Send)}
     untaken = tuple(
         label_text(label)

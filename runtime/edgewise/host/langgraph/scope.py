@@ -11,7 +11,7 @@ from langgraph.pregel._algo import PregelTaskWrites, apply_writes, increment
 from langgraph.pregel._checkpoint import channels_from_checkpoint
 from langgraph.types import Send
 
-from edgewise.errors import InvalidUpdateError, ResumeError, RouteError, did_you_mean
+from edgewise.errors import InvalidUpdateError, ResumeError, did_you_mean
 from edgewise.graph.topology import START
 from edgewise.host.langgraph.alone import Surroundings
 from edgewise.host.langgraph.hops import (
@@ -155,11 +155,7 @@ class Scope:
         own = builder.nodes[node].input_schema if node in builder.nodes else builder.state_schema
         for name, branch in builder.branches.get(node, {}).items():
             answer = around.call(branch.path, state, branch.input_schema or own)
-            try:
-                hops += router_hops(node, name, branch.ends, answer)
-            except KeyError:
-                labels = ", ".join(map(str, branch.ends))
-                raise RouteError(f"{name} answered {answer!r}; its labels are {labels}.") from None
+            hops += router_hops(node, name, branch.ends, answer)
         return replace(result, hops=distinct(hops))
 
     def _triggers_after(self, ran: Iterable[Result]) -> dict[str, Any]:

@@ -145,7 +145,7 @@ def prepare(graph: Any) -> None:
     graph.cache = None
     for key, channel in graph.builder.channels.items():
         if type(channel).__name__ == "TranscriptChannel":
-            graph.channels[key] = BinaryOperatorAggregate(list, add_messages)
+            graph.channels[key] = BinaryOperatorAggregate[Any](list, add_messages)
         elif type(channel).__name__ == "DeltaChannel":
             graph.channels[key] = _whole_delta()(
                 channel.reducer, channel.typ, snapshot_frequency=10**9
@@ -176,12 +176,11 @@ def _watch_routers() -> None:
     original = BranchSpec._finish
 
     def finish(branch: Any, writer: Any, input: Any, answer: Any, config: Any) -> Any:
-        result = original(branch, writer, input, answer, config)
         if attempt := _ATTEMPT.get():
             node = attempt.task.node
             for name, own in attempt.task.graph.builder.branches.get(node, {}).items():
                 if own is branch:
                     attempt.routed += router_hops(node, name, branch.ends, answer)
-        return result
+        return original(branch, writer, input, answer, config)
 
     setattr(BranchSpec, "_finish", finish)  # noqa: B010
