@@ -9,6 +9,7 @@ from edgewise.graph.topology import Edge
 from edgewise_codegen.layout.dot import COLUMN_GAP, Task, solve
 from edgewise_codegen.layout.figures import TRACK, Figure
 from edgewise_codegen.layout.geometry import Point
+from edgewise_codegen.layout.labels import label_width
 
 # Graphviz's time grows with the nodes plus the rows that edges pass through.
 INSTANT_EFFORT = 260
@@ -25,8 +26,14 @@ class Plan:
     def __init__(self, figures: Mapping[str, Figure], edges: Sequence[Edge]) -> None:
         self._names = list(figures)
         self._extents = [figure.extent() for figure in figures.values()]
+        self._widths = [extent.width for extent in self._extents]
         number = {name: index for index, name in enumerate(figures)}
         self._edges = [(number[e.source], number[e.target], e.label is not None) for e in edges]
+        for edge in edges:
+            if edge.source == edge.target and edge.label:
+                node = number[edge.source]
+                beside = 2 * label_width(edge.label[:40])
+                self._widths[node] = max(self._widths[node], self._extents[node].width + beside)
         self._rows, self._links = _rows(len(figures), [edge[:2] for edge in self._edges])
         self.effort = len(figures) + sum(self._rows[b] - self._rows[a] for a, b in self._links)
 
@@ -59,7 +66,7 @@ class Plan:
             last = max((a for a, b in self._links if b == end), key=rows.__getitem__, default=0)
             links.append((last, end, rows[end] - rows[last], 1))
         links += [(0, b, rows[b], 0) for b in range(1, end) if b not in reached]
-        return Task(widths=[extent.width for extent in self._extents], links=links)
+        return Task(widths=self._widths, links=links)
 
     def positions(self, xs: Sequence[float]) -> dict[str, Point]:
         """Finish a layout from each node's `x`: rows get the room that their edges need."""
@@ -102,7 +109,7 @@ class Plan:
             wishes = sorted((median([xs[a] for a in sources[n]] or [0]), n) for n in members[row])
             edge = -float("inf")
             for wish, node in wishes:
-                half = (self._extents[node].width + COLUMN_GAP) / 2
+                half = (self._widths[node] + COLUMN_GAP) / 2
                 xs[node] = max(wish, edge + half)
                 edge = xs[node] + half
             drift = sum(xs[node] - wish for wish, node in wishes) / len(wishes)

@@ -11,6 +11,8 @@ LABEL_HEIGHT = 20
 WIDEST_LABEL = 220
 ROOM_FOR_COUNT = 20
 LONGEST_STRETCH = 480
+COVERS_EDGE = 400
+COVERS_TEXT = 2000
 
 
 def label_width(text: str) -> float:
@@ -23,19 +25,19 @@ def midpoint(points: Sequence[Point]) -> Point:
     return Rect.between(*max(pairwise(points), key=lambda ends: math.dist(*ends))).center
 
 
-def place_label(points: Sequence[Point], width: float, around: Surroundings) -> Rect:
-    """The place on a path that covers least, near its start and in the middle of a stretch."""
+def place_label(points: Sequence[Point], width: float, around: Surroundings) -> tuple[Rect, float]:
+    """The place on a path that covers least, and its price. Near the start is best."""
     best, lowest = Rect.around(midpoint(points), width, LABEL_HEIGHT), math.inf
     for cost, rect in sorted(_places(points, width)):
         if cost >= lowest:
             break
         for solid in around.boxes.within(rect.grown(8)).values():
-            cost += 2000 if solid.overlaps(rect) else 60
+            cost += COVERS_TEXT if solid.overlaps(rect) else 60
         for mark in around.marks.within(rect.grown(2)):
-            cost += 1500 if mark.is_label else 300
+            cost += COVERS_TEXT if mark.is_label else COVERS_EDGE
         if cost < lowest:
             best, lowest = rect, cost
-    return best
+    return best, lowest
 
 
 def _places(points: Sequence[Point], width: float) -> Iterator[tuple[float, Rect]]:

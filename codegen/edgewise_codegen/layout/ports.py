@@ -85,7 +85,7 @@ def _end_ports(box: Box, other: Box, side: int, cost: float, liked: float) -> It
     rect = box.rect
     middle, y = rect.center[0], rect.bottom if side == DOWN else rect.top
     reach = min(rect.width / 2 - box.radius, 14 * TRACK)
-    offsets = [TRACK * n for n in range(-int(reach // TRACK), int(reach // TRACK) + 1)]
+    offsets: list[float] = [TRACK * n for n in range(-int(reach // TRACK), int(reach // TRACK) + 1)]
     # A port in line with the other box saves two bends.
     if abs(in_line := other.rect.center[0] - middle) <= reach and in_line not in offsets:
         offsets.append(in_line)

@@ -14,7 +14,7 @@ from math import inf
 from edgewise_codegen.layout.figures import TRACK, Box
 from edgewise_codegen.layout.geometry import Point, Rect, simplified, union
 from edgewise_codegen.layout.index import Index
-from edgewise_codegen.layout.ports import STEPS, Fan, Port, leads_down, ports, sketch
+from edgewise_codegen.layout.ports import STEPS, Fan, Port, leads_down, ports
 
 # Prices, in pixels of detour that each is worth.
 BEND = 40
@@ -48,6 +48,8 @@ class Request:
     fan_out: Fan
     fan_in: Fan
     label_width: float = 0
+    shunned: frozenset[Point] = frozenset()
+    """Ports of earlier paths that had no room for the label. With any, the path swings wide."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,14 +72,14 @@ ATTEMPTS = (
 Search = Generator[None, None, tuple[Point, ...] | None]
 
 
-def find_path(request: Request, around: Surroundings) -> Generator[None, None, tuple[Point, ...]]:
-    """The corners of the path. It crosses a box only where boxes shut one of its ends in."""
-    if path := _straight_down(request, around):
+def find_path(request: Request, around: Surroundings) -> Search:
+    """The corners of the path, or `None` if boxes shut one of its ends in."""
+    if not request.shunned and (path := _straight_down(request, around)):
         return path
-    for attempt in ATTEMPTS:
+    for attempt in ATTEMPTS[:2] if request.shunned else ATTEMPTS:
         if path := (yield from _search(request, around, attempt)):
             return path
-    return sketch(request.source.rect, request.target.rect)
+    return None
 
 
 def _straight_down(request: Request, around: Surroundings) -> tuple[Point, ...] | None:
@@ -196,10 +198,14 @@ def _search(request: Request, around: Surroundings, attempt: Attempt) -> Search:
     entries = _open_ports(
         target, ports(target, source, request.fan_in, leaving=False), around, clear
     )
+    exits, entries = (
+        [p for p in end if p.point not in request.shunned] for end in (exits, entries)
+    )
     if not exits or not entries:
         return None
     forward = leads_down(source.rect, target.rect)
-    room = COMFORT if forward else max(COMFORT + 4, request.label_width // 2 + TRACK)
+    wide = max(COMFORT + 4, request.label_width // 2 + TRACK)
+    room = COMFORT if forward and not request.shunned else wide
     area = union([source.rect, target.rect]).grown(attempt.margin)
     xs, ys = yield from _lines_near(area, around, clear, room)
     for port in exits + entries:

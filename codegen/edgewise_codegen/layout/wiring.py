@@ -4,17 +4,25 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from edgewise.graph.topology import END, Edge
 from edgewise_codegen.layout.figures import Box
 from edgewise_codegen.layout.geometry import Point, Rect, one_line, segments
 from edgewise_codegen.layout.index import Index
-from edgewise_codegen.layout.labels import LABEL_HEIGHT, label_width, midpoint, place_label
+from edgewise_codegen.layout.labels import (
+    COVERS_EDGE,
+    COVERS_TEXT,
+    LABEL_HEIGHT,
+    label_width,
+    midpoint,
+    place_label,
+)
 from edgewise_codegen.layout.ports import fan, leads_down, sketch
 from edgewise_codegen.layout.routing import Mark, Request, Surroundings, find_path
 
-MOST_EVICTIONS = 2
+MOST_EVICTIONS = 3
+MOST_DETOURS = 10
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -151,8 +159,21 @@ class Wiring:
     def _route(self, wire: Wire) -> Iterator[None]:
         text = wire.text
         width = 0 if text is None else label_width(text)
-        points = yield from find_path(self._request(wire, width), self._around)
-        label = place_label(points, width, self._around) if width else None
+        request = self._request(wire, width)
+        found = yield from find_path(request, self._around)
+        points, label = found or sketch(wire.source.rect, wire.target.rect), None
+        if width:
+            label, price = place_label(points, width, self._around)
+            # An edge that has been evicted would only start the same quarrel by evicting in turn.
+            bearable = COVERS_EDGE if wire.evictions else COVERS_TEXT
+            for attempt in range(MOST_DETOURS):
+                if price < bearable or not found:
+                    break
+                request = replace(request, shunned=request.shunned | {found[attempt % 2 - 1]})
+                if found := (yield from find_path(request, self._around)):
+                    other, other_price = place_label(found, width, self._around)
+                    if other_price < price:
+                        points, label, price = found, other, other_price
         self._erase(wire)
         wire.drawn = Route(points, label, label.center if label else midpoint(points))
         marks = [(Mark(wire), rect) for rect in segments(points)]

@@ -164,7 +164,7 @@ class EditableSurface(Surface):
             take(plan.at_once())
 
     def nudge(self, dx: float, dy: float) -> None:
-        items = (*self.scene.selected_nodes, *self.scene.selected_notes)
+        items = self.scene.movable
         self.propose(lambda: intent.movement(self.scene, "Move", dict.fromkeys(items, (dx, dy))))
         if self.current is not None:
             self.reveal(self.current)

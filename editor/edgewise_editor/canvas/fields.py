@@ -60,9 +60,10 @@ class InPlaceEditor(QObject):
         if field.hasFocus():
             self._surface.setFocus()
         field.hide()
-        field.deleteLater()
         if keep and text != self._text and (text or isinstance(self.item, Note)):
             self._keep(text)
+        # Last, as keeping may run an event loop while the field is still inside one of its events.
+        field.deleteLater()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         is_note = isinstance(self.item, Note)

@@ -24,7 +24,7 @@ from edgewise_editor.canvas.scene import Scene
 from edgewise_editor.theme import theme
 
 MANY_BOXES = 160
-FACES_PER_FRAME = 14
+FACES_PER_FRAME = 10
 DOT_SPACING = 24
 
 

@@ -60,6 +60,10 @@ class Scene:
     def selected_notes(self) -> tuple[Note, ...]:
         return tuple(item for item in self.selected if isinstance(item, Note))
 
+    @property
+    def movable(self) -> list[Item]:
+        return [*self.selected_nodes, *self.selected_notes]
+
     def figures_for(self, topology: Topology, expanded: frozenset[str]) -> Mapping[str, Figure]:
         if topology is self.topology and expanded == self.layout.expanded and self.diagram.figures:
             return self.diagram.figures

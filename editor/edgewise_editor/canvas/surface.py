@@ -1,5 +1,7 @@
 """The half of the canvas that shows things: a graph, a view of it, a selection and a run."""
 
+import gc
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -36,9 +38,10 @@ from edgewise_editor.canvas.scene import Item, Problem, Scene
 from edgewise_editor.theme import theme
 
 # Seconds spent on routing before the next frame is painted.
-ROUTING_SLICE = 0.004
+ROUTING_SLICE = 0.003
 ROUTING_ON_EDIT = 0.012
 ROUTING_ON_OPENING = 0.08
+REPAINT_WHILE_ROUTING = 0.04
 ZOOM_STEP = 1.25
 
 
@@ -61,7 +64,8 @@ class Surface(QWidget):
         self._anchors = Anchors(self)
         self._cameras: dict[tuple[Path, str], Camera] = {}
         self._automatic: Mapping[str, Point] = {}
-        self._router = QTimer(self, singleShot=True, interval=0)
+        self._painted_at = 0.0
+        self._router = QTimer(self, singleShot=True, interval=1)
         self._router.timeout.connect(self._route_more)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(240, 160)
@@ -103,6 +107,10 @@ class Surface(QWidget):
                 self.camera = self._cameras.get((graph.path, graph.id), Camera(fitted=True))
             if not positions.keys() <= layout.positions.keys():
                 self.placed.emit(scene.layout)
+        if self.renderer.is_large:
+            # Left to itself the collector walks a large module's syntax tree in mid-gesture, which
+            # stalls a frame. Frozen objects are still freed when nothing refers to them.
+            gc.freeze()
         self.renderer.overview.forget_shapes()
         self.minimap.forget()
         self._refit()
@@ -176,7 +184,6 @@ class Surface(QWidget):
     def look_through(self, camera: Camera) -> None:
         self.camera = camera
         self._anchors.arrange()
-        self._router.start()
         self.view_changed.emit()
         self.update()
 
@@ -236,6 +243,8 @@ class Surface(QWidget):
             self.paint_above(painter)
             painter.resetTransform()
             self._anchors.paint_leaders(painter)
+        self._painted_at = time.perf_counter()
+        self._router.start()
         if self.renderer.faces.behind:
             QTimer.singleShot(0, self, self.update)
 
@@ -252,6 +261,7 @@ class Surface(QWidget):
         if scene.graph:
             self._cameras[scene.graph.path, scene.graph.id] = self.camera
         self.arranger.cancel()
+        gc.unfreeze()
         scene.graph, scene.overlay, scene.diagram, scene.layout = None, None, Diagram(), Layout()
         scene.selected, scene.problems, self._automatic = {}, {}, {}
 
@@ -295,10 +305,11 @@ class Surface(QWidget):
     def _route_more(self) -> None:
         if unrouted := self._unrouted():
             diagram, area = unrouted[0]
-            if diagram.wiring.advance(ROUTING_SLICE, area) and self.camera.fitted:
-                self.fit()
+            if diagram.wiring.advance(ROUTING_SLICE, area):
+                self._refit()
+            elif time.perf_counter() - self._painted_at > REPAINT_WHILE_ROUTING:
+                self.update()
             self._router.start()
-            self.update()
 
     def _marks_changed(self) -> None:
         self.renderer.overview.forget_marks()
