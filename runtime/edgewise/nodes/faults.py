@@ -1,7 +1,7 @@
 """What can go wrong in a ready-made node."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -52,12 +52,14 @@ class AllFailed(GraphError):
     """Every function given to `first_of` raised. The message lists why."""
 
 
-def require_packages() -> None:
-    """Name, in one install command, all that this interpreter lacks for calling a model."""
-    missing = [package for module, package in _PACKAGES.items() if not _is_installed(module)]
+def require_packages(
+    feature: str = "edgewise.nodes", packages: Mapping[str, str] = _PACKAGES
+) -> None:
+    """Name, in one install command, those of `packages`, by module, that are missing."""
+    missing = [package for module, package in packages.items() if not _is_installed(module)]
     if missing:
         raise GraphError(
-            f"edgewise.nodes needs packages that {sys.executable} does not have. Install them: "
+            f"{feature} needs packages that {sys.executable} does not have. Install them: "
             f'"{sys.executable}" -m pip install {" ".join(missing)}'
         )
 

@@ -12,6 +12,7 @@ from edgewise.project import project_root
 
 NODE_FILE = "node.yaml"
 MAX_BYTES = 200_000
+_OWN = re.compile(r"edgewise\.(nodes|tools)\b")
 _NAME = re.compile(r"\w[\w .-]*")
 
 
@@ -88,8 +89,8 @@ def read_node_text(path: Path) -> str:
 
 
 def calling_module() -> Path:
-    """The file whose code called into this package; the current folder if it has none."""
+    """The file whose code called into our nodes or tools; the current folder if it has none."""
     frame = sys._getframe()
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+    while frame.f_back and _OWN.match(frame.f_globals.get("__package__") or ""):
         frame = frame.f_back
     return Path(frame.f_globals.get("__file__") or Path.cwd())
