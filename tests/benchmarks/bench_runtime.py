@@ -145,14 +145,14 @@ def stored():
     heading("Stored steps, each appending 500 characters")
     texts, peer = shapes.random_texts(2000 * SCALE), "LangGraph with DeltaChannel"
     with tempfile.TemporaryDirectory() as folder:
-        for reads, message in product((False, True), (dict, shapes.Message)):
+        for reads, message in product(("length", "all"), (dict, shapes.Message)):
             times, sizes = stored_pair(Path(folder), texts, message, reads)
             title = f"{len(texts):,} {'dicts' if message is dict else 'pydantic messages'}"
-            title += ", list read at each step" * reads
+            title += ", whole list handed to a function" * (reads == "all")
             against_peer(
                 title, times[0] * 1e3, peer, times[1] * 1e3, "ms", 5 if message is dict else 2
             )
-            if not reads:
+            if reads == "length":
                 against_peer(title, sizes[0], peer, sizes[1], "MB", 3 if message is dict else None)
 
 

@@ -64,17 +64,24 @@ def random_texts(count):
     return ["".join(rng.choices(string.ascii_letters, k=500)) for _ in range(count)]
 
 
-def chat(engine, reducer, texts, message=dict, reads=False):
-    """Each step appends a message. If it `reads` the list, it could have changed any of them."""
+def chat(engine, reducer, texts, message=dict, reads=""):
+    """Each step appends a message, and `reads` nothing of the list, its "length" or "all" of it."""
 
     class State(TypedDict):
         n: int
         messages: Annotated[list, reducer]
 
-    def say(state):
-        n = len(state["messages"]) if reads else state["n"]
+    def said(n):
         return {"n": n + 1, "messages": [message(role="user", content=texts[n])]}
 
+    def count(messages):
+        return len(messages)
+
+    say = {
+        "": lambda state: said(state["n"]),
+        "length": lambda state: said(len(state["messages"])),
+        "all": lambda state: said(count(state["messages"])),
+    }[reads]
     builder = engine.StateGraph(State).add_node("say", say).add_edge(START, "say")
     builder.add_conditional_edges("say", lambda s: "say" if s["n"] < len(texts) else END)
     return builder, {"n": 0}

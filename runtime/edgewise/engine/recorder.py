@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
+from edgewise.graph.functions import Function
+from edgewise.graph.schema import Schema
 from edgewise.graph.secret_keys import as_declared
 from edgewise.graph.state import State, only_adds
 from edgewise.graph.topology import START
+from edgewise.graph.uses import uses_of
 from edgewise.trace.records import StepKind, task_id
 from edgewise.trace.watch import WatchedState, worth_watching
 
@@ -24,22 +27,25 @@ class Recorder:
         self._scope = scope
         self._log = log
 
-    def watched(self, values: State, task: Task) -> State:
-        """The dict to hand to a task. Unless it is watched, the task counts as reading all keys."""
-        # Among parallel tasks, what each has read also tells whose change in place is whose.
-        worth_it = len(self._scope.due) > 1 or worth_watching(values)
-        if task.index is not None or task.plan.subgraph or not worth_it:
-            if task.read is not None:
-                task.read.update(values)
-            return values
+    def watched(
+        self, values: State, schema: Schema, task: Task, function: Function | None
+    ) -> State:
+        """The values to hand to a task's function. Notes in `task.read` what that may reach."""
         if task.read is None:
-            # Its routers come second: by then the node has read unwatched.
-            if task.writes or task.hops or task.after is not None:
+            return values
+        # Among parallel tasks, what each has read also tells whose change in place is whose.
+        if function and (len(self._scope.due) > 1 or worth_watching(values)):
+            uses = uses_of(function.call, by_attribute=schema.build is not None)
+            if uses and uses.named <= schema.fields.keys():
+                task.read |= uses.whole
+                task.tails |= uses.tails
                 return values
-            task.read = set()
-        watched = WatchedState(values)
-        watched.read = task.read
-        return watched
+            if schema.build is None:
+                watched = WatchedState(values)
+                watched.read = task.read
+                return watched
+        task.read = None
+        return values
 
     def _done(self, task: Task) -> None:
         if secret := self._scope.keys.secret:
@@ -52,7 +58,11 @@ class Recorder:
         """Stores a task's result while others of its step may still run."""
         scope = self._scope
         if task.index is None:
-            self._log.scan(scope.path, scope.state, scope.state if task.read is None else task.read)
+            self._log.scan(
+                scope.path,
+                scope.state,
+                scope.state if task.read is None else task.read | task.tails,
+            )
         self._done(task)
         self._log.flush(wait=False)
 
@@ -66,12 +76,14 @@ class Recorder:
         scope = self._scope
         tasks = scope.last
         written: set[str] = set()
+        tails: frozenset[str] = frozenset()
         read: set[str] | None = set() if scope.due and kind == "step" else None
         for task in tasks:
             if not task.recorded:
                 self._done(task)
             written.update([key for key, _ in task.writes])
             read = None if read is None or task.read is None else read | task.read
+            tails |= task.tails
         self._log.step(
             scope.path,
             scope.step,
@@ -85,6 +97,7 @@ class Recorder:
             written if kind == "step" else None,
             read,
             self._grown(written) if kind == "step" else (),
+            tails,
         )
 
     def _grown(self, written: set[str]) -> Collection[str]:
@@ -105,7 +118,7 @@ class Recorder:
         sent = any(task.finished and task.index is not None for task in tasks)
         for task in tasks:
             if not task.finished and task.read is not None:
-                keys -= task.read | {key for key, _ in task.writes}
+                keys -= task.read | task.tails | {key for key, _ in task.writes}
             elif not task.finished and not sent:
                 keys = set()
         self._log.scan(scope.path, scope.state, keys)

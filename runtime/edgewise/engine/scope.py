@@ -20,6 +20,7 @@ from edgewise.engine.subgraphs import run_subgraph
 from edgewise.engine.task import Task
 from edgewise.errors import GraphRecursionError
 from edgewise.graph.commands import ABSENT, Command
+from edgewise.graph.functions import Function
 from edgewise.graph.routes import Plan
 from edgewise.graph.schema import Schema
 from edgewise.graph.state import Rejected, State, Writes
@@ -78,18 +79,21 @@ class Scope:
         for stream in self.streams.get(mode, ()):
             stream.put(self.path, mode, data)
 
-    def view(self, schema: Schema, state: State, task: Task, last: bool = True) -> Any:
+    def view(
+        self, schema: Schema, state: State, task: Task, function: Function | None, last: bool = True
+    ) -> Any:
         """What a node or router is given. Validation's instance serves until its `last` use."""
+        values = self.keys.view(schema, state)
+        if self.recorder:
+            values = self.recorder.watched(values, schema, task, function)
         if schema.build is None:
-            values = self.keys.view(schema, state)
-            return self.recorder.watched(values, task) if self.recorder else values
-        task.read = None
+            return values
         validated, instances = self._instances
         if validated is state:
             instance = instances.pop(schema, None) if last else instances.get(schema)
             if instance is not None:
                 return instance
-        return schema.build(self.keys.view(schema, state))
+        return schema.build(values)
 
     def applied(self, tasks: Sequence[Task], trial: bool = False) -> State:
         """The state after the writes of `tasks`."""

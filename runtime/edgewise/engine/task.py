@@ -44,7 +44,9 @@ class Task:
     calls = 0
     announced = False
     recorded = False
+    # The keys that it may have changed in place (`None` for all), or only at their last item.
     read: set[str] | None = None
+    tails: frozenset[str] = frozenset()
 
     def __init__(
         self, scope: Scope, plan: NodePlan, step: int, index: int | str | None, payload: Any
@@ -125,6 +127,8 @@ class Task:
         """Runs the node and its routers. A task `alone` in its step need not copy the state."""
         scope, plan = self.scope, self.plan
         function, run = plan.function, scope.run
+        if scope.recorder and function and self.index is None:
+            self.read = set()
         attempts = 0
         while True:
             self.start = time()
@@ -136,12 +140,12 @@ class Task:
                     if function is None or plan.timeout or run.wrap:
                         output = yield from self._run_special()
                     elif function.is_async:
-                        wait = Wait(partial(self._await, function, self._input()))
+                        wait = Wait(partial(self._await, function, self._input(function)))
                         yield wait
                         output = wait.result()
                     else:
                         yield THREAD
-                        output = self._call(function, self._input())
+                        output = self._call(function, self._input(function))
                         if type(output) is not dict and isawaitable(output):
                             output = yield from awaited(partial(self._within, output))
                 except ToParent as up:
@@ -186,9 +190,9 @@ class Task:
         if log := self.scope.run.log:
             log.failed(self.id, self.start, error, final)
 
-    def _input(self) -> Any:
+    def _input(self, function: Function | None) -> Any:
         if self.index is None:
-            return self.scope.view(self.plan.schema, self.scope.state, self)
+            return self.scope.view(self.plan.schema, self.scope.state, self, function)
         return self.payload
 
     def _call(self, function: Function, input: Any) -> Any:
@@ -221,9 +225,10 @@ class Task:
         plan, run = self.plan, self.scope.run
         if plan.name == START:
             return self.payload
-        function, input = plan.function, self._input()
+        function = plan.function
         if run.wrap and (stand_in := run.stand_in(self.node, _call_own)):
             function = Function(stand_in, f'What stands in for "{self.node}"')
+        input = self._input(function)
         if plan.timeout:
             return (yield from self._run_timed(function, input, plan.timeout))
         return (yield from self._run_untimed(function, input))
@@ -250,7 +255,7 @@ class Task:
         yield THREAD
         # A thread cannot be stopped, so it works for a twin whose outcome is ignored once late.
         twin = Task(self.scope, self.plan, self.step, self.index, self.payload)
-        twin.start, twin.read = self.start, self.read
+        twin.start = self.start
         outcome: SimpleQueue[tuple[Any, BaseException | None]] = SimpleQueue()
 
         def attempt() -> Work[None]:
@@ -273,7 +278,7 @@ class Task:
     def route(self, route: Route, state: State) -> Work[list[Hop]]:
         """Asks a router, which sees `state`."""
         function = route.function
-        view = self.scope.view(route.schema or self.plan.schema, state, self, last=False)
+        view = self.scope.view(route.schema or self.plan.schema, state, self, function, last=False)
         if (
             route.schema is None
             and len(state) > len(self.plan.schema.fields)

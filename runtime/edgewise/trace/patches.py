@@ -40,6 +40,12 @@ class Tracked:
         other.shadow = self.shadow.copy() if type(self.shadow) is list else self.shadow
         return other
 
+    def tail_changed(self) -> bool:
+        """Whether what `[-1]` reaches may have changed in place."""
+        if type(self.shadow) is not list or not self.items:
+            return True
+        return not unchanged(self.shadow[-1], self.items[-1])
+
     def grown(self, value: list[Any], read: bool) -> Patch | None:
         """Advances to the same items and some more. If they were `read`, they may have changed."""
         length = len(self.shadow)

@@ -37,11 +37,14 @@ class StoredStates:
         written: Collection[str] | None = None,
         read: Collection[str] | None = None,
         grown: Collection[str] = (),
+        tails: Collection[str] = (),
     ) -> dict[str, Patch | None]:
         """The patch of each key that has changed; `None` for one that is gone."""
         look_again()
         tracked = self._states.setdefault(path, {})
         patches: dict[str, Patch | None] = {}
+        if tails and read is not None:
+            read = {*read, *(k for k in tails if k in tracked and tracked[k].tail_changed())}
         in_place = False
         # Keys that were read come first: what changed in place there may be held elsewhere too.
         for key in state if read is None else sorted(state, key=read.__contains__, reverse=True):

@@ -170,14 +170,15 @@ class RunWriter:
         written: Collection[str] | None = None,
         read: Collection[str] | None = None,
         grown: Collection[str] = (),
+        tails: Collection[str] = (),
     ) -> None:
         """Commits a step with the patch to `state`.
 
-        The last three save work: only keys that were `written` or `read` can have changed, and
-        the writes to the lists under `grown` only added items at their end.
+        The last four save work: only keys that were `written` or `read` can have changed, or the
+        last items of `tails`, and the writes to `grown` only added items at the end of a list.
         """
         with self._lock:
-            changes = self._slots(self._states.advance(path, state, written, read, grown))
+            changes = self._slots(self._states.advance(path, state, written, read, grown, tails))
             record: tuple[Any, ...] = ("step", path, number, _now(), tasks, next, changes)
             if waiting or deferred or extra is not None or kind != "step":
                 record += (kind, waiting, deferred, None if extra is None else self._whole(extra))

@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, ConfigDict, HttpUrl, PrivateAttr, RootModel
 
 from edgewise import END, START, Command, InMemorySaver, ResumeError, StateGraph, interrupt
+from edgewise.graph.uses import uses_of
 from edgewise.trace.codec import Instance, to_json
 from edgewise.trace.store import Origin, RunStore
 from tests.runtime.graphs import THREAD, line, says, side_by_side
@@ -291,3 +292,48 @@ def test_a_change_through_another_key_is_stored_in_the_long_list_too():
     with pytest.raises(ZeroDivisionError):
         graph.invoke({"log": messages, "value": messages[3]}, THREAD)
     assert graph.get_state(THREAD).values["log"][3] == {"text": "changed"}
+
+
+def touch(*values):
+    values[-1][3]["text"] = "changed"
+
+
+def touch_through_a_closure(state):
+    (lambda: touch(state["messages"]))()
+
+
+@dataclass
+class ChatClass:
+    n: int
+    messages: Annotated[list, operator.add]
+
+    def touch(self):
+        touch(self.messages)
+
+
+@pytest.mark.parametrize(
+    ("schema", "meddle", "place"),
+    [
+        (Chat, lambda state: state["messages"][-1].update(text="changed"), 99),
+        (Chat, lambda state: state["messages"][-2].update(text="changed"), 98),
+        (Chat, lambda state: touch(len, state["messages"]), 3),
+        (Chat, lambda state: (touch if state["n"] else len)(state["messages"]), 3),
+        (Chat, lambda state: len(state["messages"]) and touch(state["messages"]), 3),
+        (Chat, lambda state: touch(state["messages" if state["n"] else "n"]), 3),
+        (Chat, lambda state: touch(locals()["state"]["messages"]), 3),
+        (Chat, touch_through_a_closure, 3),
+        (ChatClass, lambda state: state.messages[-1].update(text="changed"), 99),
+        (ChatClass, lambda state: touch(state.messages), 3),
+        (ChatClass, lambda state: state.touch(), 3),
+    ],
+)
+def test_only_a_use_that_cannot_change_a_long_list_spares_it_the_search(schema, meddle, place):
+    graph = line(schema, a=meddle, b=lambda state: 1 / 0).compile(InMemorySaver())
+    with pytest.raises(ZeroDivisionError):
+        graph.invoke({"n": 1, "messages": [{"text": str(n)} for n in range(100)]}, THREAD)
+    assert graph.get_state(THREAD).values["messages"][place] == {"text": "changed"}
+
+
+def test_taking_a_lists_length_or_last_item_is_not_reading_all_of_it():
+    uses = uses_of(lambda state: (len(state["a"]), state["b"][-1], state["c"]), by_attribute=False)
+    assert (uses.whole, uses.tails) == ({"c"}, {"b"})
