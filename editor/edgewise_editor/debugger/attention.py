@@ -90,6 +90,8 @@ class Attention(QObject):
             node = wanted[1].removeprefix(prefix)
         fresh = wanted is not None and wanted[0] != self._key
         if self.card and self._anchored and (fresh or node != self._anchored):
+            if self.card.isAncestorOf(QApplication.focusWidget() or canvas):
+                canvas.setFocus()
             canvas.unanchor(self.card)
             self._anchored = None
         if wanted and fresh:

@@ -59,6 +59,7 @@ class Control(QObject):
         self.runner.changed.connect(self._runner_changed)
         self.runner.finished.connect(self._finished)
         self.viewer.opened.connect(self._remember_shown)
+        self.viewer.opened.connect(self._fill_in)
         self.marks.changed.connect(self._send_marks)
         window.bench.graph_changed.connect(self.follow_graph)
         window.closing.connect(self._close)
@@ -233,9 +234,10 @@ class Control(QObject):
             wanted = self.runner.run
         self.viewer.show(None)
         self.viewer.listed.emit()
-        runs = self.viewer.runs(wanted or "", limit=1)
-        if runs and (wanted or runs[0].status == "paused"):
-            self.viewer.show(runs[0].number)
+        runs = self.viewer.runs(wanted) if wanted else self.viewer.runs(limit=1)
+        for run in runs:
+            if run.id == wanted or (not wanted and run.status == "paused"):
+                self.viewer.show(run.number)
 
     def _last_input(self, target: Target) -> Start:
         if target in self._last_start:
@@ -279,19 +281,27 @@ class Control(QObject):
     def _started(self, event: Started) -> None:
         if self.runner.target != self.target:
             return
-        graph, built = self._bench.graph, self.runner.built
-        if (
-            graph
-            and built
-            and (filled := fill_in(graph, built.topology)).topology != graph.topology
-        ):
-            self._bench.fill_in(filled)
         if self.live:
             self.viewer.move(None)
             self.viewer.refresh()
+            self._fill_in()
         else:
             self.viewer.show(event.run)
         self.viewer.listed.emit()
+
+    def _fill_in(self) -> None:
+        """Draw the parts that the source does not show, as a run of this same code built them."""
+        graph, trace, built = self._bench.graph, self.viewer.trace, self.runner.built
+        if not (graph and trace):
+            return
+        if self.live and built:
+            filled = fill_in(graph, built.topology)
+        elif graph.unresolved and self.viewer.is_current(trace.info.number):
+            filled = fill_in(graph, trace.topology)
+        else:
+            return
+        if filled.topology != graph.topology:
+            self._bench.fill_in(filled)
 
     def _advanced(self) -> None:
         if self.live:

@@ -1,6 +1,7 @@
 """A form made from a JSON schema, which can also be filled in as raw JSON."""
 
 import json
+import re
 from collections.abc import Collection
 from typing import Any, Final
 
@@ -27,18 +28,23 @@ from edgewise_editor.debugger.schemas import (
     user_message,
     validate,
 )
+from edgewise_editor.debugger.values import same
 from edgewise_editor.panels.widgets import column, label
 from edgewise_editor.theme import font, icon
 
 UNSET: Final = object()
 """The value of a field that was left empty."""
 
+# A text box would turn these into line feeds.
+_OTHER_BREAKS = re.compile("[\r\u2028\u2029]")
 _EXAMPLES = {"array": '["a", "b"]', "object": '{"key": "value"}', "integer": "0", "number": "0.0"}
 
 
 def pretty(value: Any) -> str:
-    line = json.dumps(value, ensure_ascii=False)
-    return line if len(line) < 60 else json.dumps(value, ensure_ascii=False, indent=2)
+    text = json.dumps(value, ensure_ascii=False)
+    if len(text) >= 60:
+        text = json.dumps(value, ensure_ascii=False, indent=2)
+    return _OTHER_BREAKS.sub(lambda found: json.dumps(found[0])[1:-1], text)
 
 
 class TextBox(QPlainTextEdit):
@@ -95,7 +101,9 @@ class TextField(TextBox):
         return parse_json(text, self.accessibleName()) if text.strip() else UNSET
 
     def holds(self, value: Any) -> bool:
-        return not self._is_text or (isinstance(value, str) and value != "" and "\r" not in value)
+        if not self._is_text:
+            return True
+        return isinstance(value, str) and value != "" and not _OTHER_BREAKS.search(value)
 
     def set_value(self, value: Any) -> None:
         self.setPlainText("" if value is UNSET else value if self._is_text else pretty(value))
@@ -137,10 +145,10 @@ class ChoiceField(QComboBox):
         return self._choices[self.currentIndex()]
 
     def holds(self, value: Any) -> bool:
-        return value in self._choices
+        return any(same(value, choice) for choice in self._choices)
 
     def set_value(self, value: Any) -> None:
-        self.setCurrentIndex(self._choices.index(value))
+        self.setCurrentIndex([same(value, choice) for choice in self._choices].index(True))
 
 
 class Form(QWidget):

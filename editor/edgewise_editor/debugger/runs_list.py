@@ -27,7 +27,7 @@ from edgewise_editor.panels.widgets import (
     icon_button,
     tooltip,
 )
-from edgewise_editor.theme import icon
+from edgewise_editor.theme import font, icon
 
 LISTED = 200
 """Older runs are found by searching."""
@@ -61,7 +61,8 @@ class RunsList(QWidget):
         self.search.setAccessibleName("Search runs")
         self.search.hide()
         self.search_button = icon_button("magnify", "Search runs", self.toggle_search)
-        self.rows = RowList("Runs", 32)
+        self.rows = RowList("Runs", 32, font(11))
+        self.rows.setFont(font(12, 500))
         self.rows.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         self.rows.setSelectionMode(RowList.SelectionMode.ExtendedSelection)
         self.rows.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)

@@ -119,13 +119,13 @@ def _annotation_schema(node: ast.expr) -> Schema:
 
 def field_schema(schema: Any, root: Schema) -> Schema:
     """A property's schema, through a reference within `root` and through "or null"."""
-    if not isinstance(schema, Mapping):
-        return {}
-    options = [option for option in schema.get("anyOf", ()) if option != {"type": "null"}]
-    if len(options) == 1 and isinstance(options[0], Mapping):
-        schema = {**options[0], **schema}
-    name = str(schema.get("$ref", "")).removeprefix("#/$defs/")
-    return {**root.get("$defs", {}).get(name, {}), **schema}
+    match schema:
+        case {"anyOf": [dict(only), {"type": "null"}], **rest}:
+            return field_schema(only | rest, root)
+        case {"$ref": str(name), **rest} if isinstance(root.get("$defs"), dict):
+            named = root["$defs"].get(name.removeprefix("#/$defs/"))
+            return named | rest if isinstance(named, dict) else rest
+    return schema if isinstance(schema, Mapping) else {}
 
 
 def parse_json(text: str, name: str) -> Any:

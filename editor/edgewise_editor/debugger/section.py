@@ -36,6 +36,7 @@ class RunSection(QWidget):
         super().__init__()
         self._window, self._control, self._stage = window, control, stage
         self._viewer = control.viewer
+        self.setStyleSheet("QPushButton { padding: 6px 2px; }")
         self.facts: dict[str, str] = {}
         self._grid = QGridLayout()
         self._grid.setVerticalSpacing(9)
@@ -56,6 +57,7 @@ class RunSection(QWidget):
         for id in ("fork", "alone", "edit", "pin", "break", "test"):
             self.buttons[id] = button("", partial(window.commands.trigger, f"run.{id}"))
             self.buttons[id].setMinimumWidth(60)
+            self.buttons[id].setFont(font(12, 500))
             actions.addWidget(self.buttons[id], 1)
         layout.addLayout(actions)
         for signal in (

@@ -146,6 +146,11 @@ class TraceTable(QTableView):
         self.setModel(self.rows)
         self.setItemDelegate(_Cells(self.rows, viewer))
         self.setShowGrid(False)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        # The chosen row gets a rounded band instead.
+        self.setStyleSheet(
+            "QTableView::item:selected { background: transparent; } QTableView { selection-background-color: transparent; }"
+        )
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
