@@ -32,7 +32,9 @@ class Claims:
         file = self._folder / str(number)
         file.touch(mode=0o600)
         inode = _inode(file)
-        lock = sqlite3.connect(file, PATIENCE, isolation_level=None, check_same_thread=False)
+        lock = sqlite3.connect(
+            file, timeout=PATIENCE, isolation_level=None, check_same_thread=False
+        )
         try:
             lock.execute("PRAGMA journal_mode=OFF")
             lock.execute("BEGIN EXCLUSIVE")
@@ -61,7 +63,7 @@ class Claims:
             return number in self._held
         address = (self._folder / str(number)).as_uri() + "?mode=ro"
         try:
-            with closing(sqlite3.connect(address, 0, uri=True)) as probe:
+            with closing(sqlite3.connect(address, timeout=0, uri=True)) as probe:
                 probe.execute("PRAGMA schema_version")
         except sqlite3.OperationalError as error:
             return error.sqlite_errorcode == sqlite3.SQLITE_BUSY

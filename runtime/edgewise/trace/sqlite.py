@@ -34,7 +34,7 @@ PRAGMA application_id = {APPLICATION};
 PRAGMA user_version = {FORMAT}
 """
 APPEND = """INSERT INTO log VALUES
-    ((SELECT coalesce(max(id), ?1) + 1 FROM log WHERE id BETWEEN ?1 AND ?2), ?3, ?4, ?5, ?6)"""
+    ((SELECT coalesce(max(id), ?) + 1 FROM log WHERE id BETWEEN ? AND ?), ?, ?, ?, ?)"""
 UNNEEDED = """SELECT number FROM runs WHERE deleted
     AND number NOT IN (SELECT parent FROM runs WHERE parent IS NOT NULL)"""
 
@@ -55,7 +55,10 @@ class SqliteBackend:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.touch(mode=0o600)
             self._db = sqlite3.connect(
-                path or ":memory:", BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                path or ":memory:",
+                timeout=BUSY_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
             )
             weakref.finalize(self, self._db.close).atexit = False
             try:
@@ -194,7 +197,8 @@ class SqliteBackend:
             if not run("SELECT 1 FROM blobs WHERE digest = ?", (digest,)).fetchall():
                 run("INSERT INTO blobs VALUES (?, ?, ?)", (digest, crc32(blob), blob))
             run("INSERT OR IGNORE INTO uses VALUES (?, ?)", (number, digest))
-        run(APPEND, (*_span(number), crc32(head), crc32(data), head, data))
+        low, high = _span(number)
+        run(APPEND, (low, low, high, crc32(head), crc32(data), head, data))
 
     def _checked(self, query: str, *arguments: Any) -> dict[Any, bytes]:
         with self._access():
