@@ -110,7 +110,8 @@ def figures_of(
         ports = _room_for(max(arriving.get(name, 0), leaving.get(name, 0)))
         height: float
         if shape := terminals.get(name):
-            title, width, height = shape.upper(), _fitted(72, ports), PILL_HEIGHT
+            narrowest = 112 if shape == "end" and _has_twins(topology, name) else 72
+            title, width, height = shape.upper(), _fitted(narrowest, ports), PILL_HEIGHT
         else:
             shape, title = "card" if node else "missing", one_line(name.removeprefix(prefix))
             width, height = _fitted(CARD_WIDTH, ports, text_width(title, 14) + 112), CARD_HEIGHT
@@ -123,6 +124,10 @@ def figures_of(
         )
 
     return {name: figure(name) for name in [*names, prefix + END]}
+
+
+def _has_twins(topology: Topology, target: str) -> bool:
+    return any(sum(edge.target == target for edge in r.edges) > 1 for r in topology.routers)
 
 
 def _pill_width(router: Router) -> float:

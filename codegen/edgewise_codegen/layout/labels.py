@@ -51,6 +51,7 @@ def _places(points: Sequence[Point], width: float) -> Iterator[tuple[float, Rect
         for step in range(-steps, steps + 1):
             x, y = toward(start, end, usable // 2 + 12 * step)
             cost = min(60, 0.08 * travelled) + 3 * abs(step) + max(0, 14 - slack) * 3
+            cost += COVERS_EDGE if slack < -8 else 0
             rect = Rect.around((round(x), round(y)), width, LABEL_HEIGHT)
             yield cost, rect
             if upright and (aside := width // 2 - 22) > 4:

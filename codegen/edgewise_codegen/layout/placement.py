@@ -1,5 +1,6 @@
 """Put some nodes somewhere, and leave the others where they are."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -24,6 +25,16 @@ ROW_GAP = 56
 
 def on_grid(point: Point) -> Point:
     return round(point[0] / GRID) * GRID, round(point[1] / GRID) * GRID
+
+
+def lined_up(place: Point, others: Sequence[Point], reach: float) -> tuple[Point, list[Point]]:
+    """`place` in line with others within `reach`, else on the grid; and those others."""
+    result, partners = list(on_grid(place)), []
+    for axis in (0, 1):
+        if near := [other for other in others if abs(other[axis] - place[axis]) <= reach]:
+            partners.append(min(near, key=lambda other: math.dist(other, place)))
+            result[axis] = partners[-1][axis]
+    return (result[0], result[1]), partners
 
 
 def free_spot(extent: Rect, wish: Point, obstacles: Obstacles) -> Point:
@@ -103,6 +114,28 @@ def make_room(
         return px, py
 
     return {other: shifted(*position) for other, position in positions.items()}
+
+
+def give_way(
+    before: Mapping[str, Figure], figures: Mapping[str, Figure], positions: dict[str, Point]
+) -> dict[str, Point]:
+    """Make room for each node that has grown into its neighbours, as by getting a router."""
+    for name, figure in figures.items():
+        old = before.get(name, figure)
+        if old is figure or (old.width, old.height, len(old.routers)) == (
+            figure.width,
+            figure.height,
+            len(figure.routers),
+        ):
+            continue
+        was, now = old.extent(), union([old.extent(), figure.extent()])
+        if len(figure.routers) > len(old.routers):
+            now = now._replace(bottom=now.bottom + BREATHING_ROOM)
+        room = now.moved(*positions[name])
+        others = (figures[other].extent(at) for other, at in positions.items() if other != name)
+        if now != was and any(room.overlaps(rect) for rect in others):
+            positions = make_room(positions, name, was, now)
+    return positions
 
 
 def aligned(rects: Mapping[Thing, Rect], side: Side) -> dict[Thing, Point]:

@@ -8,6 +8,7 @@ from edgewise_codegen.layout.figures import CARD_HEIGHT, TRACK, Box
 from edgewise_codegen.layout.geometry import Point, Rect, simplified
 
 RIGHT, DOWN, LEFT, UP = range(4)
+TWINS_APART = 6 * TRACK
 STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1))
 
 
@@ -47,6 +48,12 @@ def fan(own: Rect, other: Rect, siblings: Sequence[Rect]) -> Fan:
     return Fan(sign * TRACK * (nearer + 1), sum(each > abs(reach) for each in reaches))
 
 
+def twin_fan(number: int, twins: int) -> Fan:
+    """The place of one of several labelled edges between two boxes in one column."""
+    offset = (number - (twins - 1) / 2) * TWINS_APART
+    return Fan(offset, beyond=twins == 2 or 0 < number < twins - 1)
+
+
 def leads_down(source: Rect, target: Rect) -> bool:
     return target.top >= source.bottom
 
@@ -63,7 +70,7 @@ def ports(box: Box, other: Box, place: Fan, *, leaving: bool) -> list[Port]:
     if not leads_down(source.rect, target.rect):
         sides, flow, backwards = 0, 50, 220
     elif place.offset and not place.beyond:
-        sides, flow, backwards = 20, 0, 400
+        sides, flow, backwards = 24 if leaving else 18, 0, 400
     else:
         sides, flow, backwards = 20 if box.rect.height < CARD_HEIGHT else 70, 0, 400
     found = [*_side_ports(box, sides, 0), *_end_ports(box, other, with_flow, flow, place.offset)]

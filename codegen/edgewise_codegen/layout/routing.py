@@ -63,7 +63,8 @@ class Attempt:
 
 
 ATTEMPTS = (
-    Attempt(margin=130, clearance=TRACK, greed=1.0, steps=2_500),
+    Attempt(margin=130, clearance=TRACK, greed=1.0, steps=4_000),
+    Attempt(margin=200, clearance=TRACK, greed=1.15, steps=6_000),
     Attempt(margin=260, clearance=TRACK, greed=1.6, steps=12_000),
     Attempt(margin=400, clearance=TRACK, greed=8, steps=20_000),
     Attempt(margin=1500, clearance=3, greed=30, steps=60_000),
@@ -76,7 +77,7 @@ def find_path(request: Request, around: Surroundings) -> Search:
     """The corners of the path, or `None` if boxes shut one of its ends in."""
     if not request.shunned and (path := _straight_down(request, around)):
         return path
-    for attempt in ATTEMPTS[:2] if request.shunned else ATTEMPTS:
+    for attempt in ATTEMPTS[:3] if request.shunned else ATTEMPTS:
         if path := (yield from _search(request, around, attempt)):
             return path
     return None
@@ -85,7 +86,7 @@ def find_path(request: Request, around: Surroundings) -> Search:
 def _straight_down(request: Request, around: Surroundings) -> tuple[Point, ...] | None:
     source, target = request.source.rect, request.target.rect
     x = source.center[0]
-    if x != target.center[0] or target.top <= source.bottom:
+    if x != target.center[0] or target.top <= source.bottom or request.fan_out.offset:
         return None
     lane = Rect(x - TOO_CLOSE, source.bottom + 0.5, x + TOO_CLOSE, target.top - 0.5)
     if around.boxes.within(lane) or around.marks.within(lane):

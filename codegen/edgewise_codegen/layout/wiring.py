@@ -18,7 +18,7 @@ from edgewise_codegen.layout.labels import (
     midpoint,
     place_label,
 )
-from edgewise_codegen.layout.ports import fan, leads_down, sketch
+from edgewise_codegen.layout.ports import fan, leads_down, sketch, twin_fan
 from edgewise_codegen.layout.routing import Mark, Request, Surroundings, find_path
 
 MOST_EVICTIONS = 3
@@ -189,6 +189,14 @@ class Wiring:
 
     def _request(self, wire: Wire, label: float) -> Request:
         source, target = wire.source, wire.target
+        if label and source.rect.center[0] == target.rect.center[0]:
+            others = self.touching[wire.edge.source]
+            twins = sorted(
+                w.edge.label or "" for w in others if w.source is source and w.target is target
+            )
+            if len(twins) > 1 and leads_down(source.rect, target.rect):
+                place = twin_fan(twins.index(wire.edge.label or ""), len(twins))
+                return Request(source, target, place, place, label)
         leaving = [
             other.target.rect
             for other in self.touching[wire.edge.source]

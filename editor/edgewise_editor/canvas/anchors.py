@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from edgewise.graph.topology import SEPARATOR
-from edgewise_codegen.layout.geometry import Rect
 from edgewise_editor.theme import theme
 
 if TYPE_CHECKING:
@@ -91,8 +90,8 @@ class Anchors(QObject):
         ]
 
     def _cost(self, spot: QRectF, card: QRectF, placed: list[QRectF]) -> float:
-        surface, camera = self._surface, self._surface.camera
-        area = Rect(*camera.to_diagram(spot.topLeft()), *camera.to_diagram(spot.bottomRight()))
+        surface = self._surface
+        area = surface.camera.area_under(spot)
         diagram = surface.scene.diagram
         hidden = 3 * len(diagram.index.within(area)) + len(diagram.wiring.within(area))
         hidden += 1000 * sum(spot.intersects(rect) for rect in (card, *placed))

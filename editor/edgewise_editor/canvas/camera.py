@@ -44,9 +44,11 @@ class Camera:
     def rect_in_widget(self, rect: Rect) -> QRectF:
         return self.transform.mapRect(qrect(rect))
 
+    def area_under(self, rect: QRectF) -> Rect:
+        return Rect(*self.to_diagram(rect.topLeft()), *self.to_diagram(rect.bottomRight()))
+
     def visible(self, size: QSize) -> Rect:
-        corner = QPointF(size.width(), size.height())
-        return Rect(*self.to_diagram(QPointF()), *self.to_diagram(corner))
+        return self.area_under(QRectF(0, 0, size.width(), size.height()))
 
     def panned(self, dx: float, dy: float) -> "Camera":
         return Camera(self.zoom, self.x + dx, self.y + dy)

@@ -9,6 +9,7 @@ from edgewise.graph.topology import Edge
 from edgewise_codegen.layout.figures import Box
 from edgewise_codegen.layout.file import Note
 from edgewise_codegen.layout.strokes import STROKES
+from edgewise_editor.canvas.camera import Camera
 from edgewise_editor.canvas.faces import CENTER, scalable_font, write
 from edgewise_editor.canvas.intent import title_of
 from edgewise_editor.canvas.pointer import Hit
@@ -61,15 +62,19 @@ def unresolved_notice(scene: Scene) -> tuple[str, QRectF] | None:
     return text, QRectF(QPointF(14, 14), _size_of(text).size())
 
 
-def paint_captions(painter: QPainter, scene: Scene, size: QSize, hint: str) -> None:
+def paint_captions(painter: QPainter, scene: Scene, camera: Camera, size: QSize, hint: str) -> None:
     if notice := unresolved_notice(scene):
         _paint_chip(painter, *notice, "amber")
-    if not scene.topology.nodes and not scene.read_only:
-        hint = hint or EMPTY_GRAPH
     if hint:
         rect = _size_of(hint)
-        rect.moveBottomLeft(QPointF(14, size.height() - 14))
-        _paint_chip(painter, hint, rect, "muted")
+        rows = size.height() - 14 - rect.height(), 46 if notice else 14, size.height() / 2
+        spots = [rect.translated(14, y) for y in rows]
+        best = min(spots, key=lambda spot: len(scene.diagram.index.within(camera.area_under(spot))))
+        _paint_chip(painter, hint, best, "muted")
+    elif len(scene.diagram.boxes) == 2 and not scene.topology.edges and not scene.read_only:
+        rect = _size_of(EMPTY_GRAPH)
+        rect.moveCenter(QPointF(size.width() // 2, size.height() // 2))
+        _paint_chip(painter, EMPTY_GRAPH, rect, "muted")
 
 
 def _size_of(text: str) -> QRectF:

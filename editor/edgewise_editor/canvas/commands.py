@@ -112,9 +112,7 @@ class EditableSurface(Surface):
         item = self.current if len(self.scene.selected) == 1 else None
         rect = None if item is None else self.scene.rect_of(item)
         middle = rect.center if rect else self.camera.to_diagram(QPointF(self.rect().center()))
-        drop = intent.drop_at(self.scene, middle, item)
-        columns = (x for x, _ in self.scene.layout.positions.values() if abs(x - middle[0]) < 40)
-        return replace(drop, position=(next(columns, drop.position[0]), drop.position[1]))
+        return intent.drop_at(self.scene, middle, item)
 
     def layout_with(self, name: str, drop: Drop) -> Layout:
         return intent.layout_with(self.scene, name, drop)

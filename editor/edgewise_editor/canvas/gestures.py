@@ -10,7 +10,7 @@ from edgewise.graph.topology import START, Edge, Router
 from edgewise_codegen.layout.figures import CARD_HEIGHT, Box
 from edgewise_codegen.layout.file import Note
 from edgewise_codegen.layout.geometry import Point, Rect
-from edgewise_codegen.layout.placement import on_grid
+from edgewise_codegen.layout.placement import free_spot, lined_up, on_grid
 from edgewise_codegen.layout.ports import sketch
 from edgewise_codegen.layout.wiring import Wire
 from edgewise_editor.canvas import intent
@@ -88,6 +88,7 @@ class Move(Gesture):
         self._offset: Point = (0, 0)
         self._nodes, self._notes = scene.selected_nodes, scene.selected_notes
         self._items = scene.movable
+        canvas.hold_view()
         self._guides: list[QLineF] = []
         self._others: list[Point] = []
         if isinstance(held, Note):
@@ -107,7 +108,8 @@ class Move(Gesture):
         place: Point = x, y
         self._guides = []
         if self.canvas.snapping and not modifiers & Qt.KeyboardModifier.AltModifier:
-            place = self._snapped(place)
+            place, partners = lined_up(place, self._others, SNAP_PIXELS / self.canvas.camera.zoom)
+            self._guides = [QLineF(*partner, *place) for partner in partners]
         offset = place[0] - self._home[0], place[1] - self._home[1]
         if offset != self._offset:
             self._preview(offset)
@@ -119,7 +121,7 @@ class Move(Gesture):
         renderer.lift, renderer.moved_notes = None, {}
 
     def finish(self) -> None:
-        moves = dict.fromkeys(self._items, self._offset)
+        moves = dict.fromkeys(self._items, self._off_other_cards())
         self.canvas.propose(lambda: intent.movement(self.scene, "Move", moves))
         # If the move was not taken up, the preview must not stay.
         shown, positions = self.scene.diagram.positions, self.scene.layout.positions
@@ -131,17 +133,18 @@ class Move(Gesture):
         painter.setPen(QPen(theme.color("accent"), 0, Qt.PenStyle.DotLine))
         painter.drawLines(self._guides)
 
-    def _snapped(self, place: Point) -> Point:
-        result, reach = list(on_grid(place)), SNAP_PIXELS / self.canvas.camera.zoom
-        partners = []
-        for axis in (0, 1):
-            near = [other for other in self._others if abs(other[axis] - place[axis]) <= reach]
-            if near:
-                partner = min(near, key=lambda p: abs(p[0] - place[0]) + abs(p[1] - place[1]))
-                result[axis] = partner[axis]
-                partners.append(partner)
-        self._guides = [QLineF(*partner, result[0], result[1]) for partner in partners]
-        return result[0], result[1]
+    def _off_other_cards(self) -> Point:
+        """A single node that is let go on another slides off it, so that neither is hidden."""
+        if len(self._nodes) != 1:
+            return self._offset
+        name, diagram = self._nodes[0], self.scene.diagram
+        extent = diagram.figures[name].extent(self.scene.layout.positions[name])
+
+        def others(area: Rect) -> list[Rect]:
+            return [box.solid for box in diagram.index.within(area) if box.owner != name]
+
+        covers = others(extent.moved(*self._offset))
+        return free_spot(extent, self._offset, others) if covers else self._offset
 
     def _preview(self, offset: Point) -> None:
         dx, dy = self._offset = offset
@@ -212,7 +215,7 @@ class LooseEnd(Gesture):
 
 
 class Connect(LooseEnd):
-    hint = "Let go on a node to connect it, or in empty space to add one"
+    hint = "Let go on a node, or in empty space for a new one"
 
     def finish(self) -> None:
         canvas, origin = self.canvas, self.fixed.part
@@ -220,14 +223,13 @@ class Connect(LooseEnd):
             canvas.connect_parts(origin, self.landing.owner)
         elif self.scene.box_at(self.point, 12) is None:
             x, y = self.point
-            middle = self.fixed.rect.center[0]
-            position = middle if abs(x - middle) < 32 else x, y + CARD_HEIGHT / 2
+            position = x, y + CARD_HEIGHT / 2
             drop = replace(intent.drop_at(self.scene, position, None), wire_from=origin)
             canvas.ask_for_node(replace(drop, host=self.fixed.owner))
 
 
 class Reconnect(LooseEnd):
-    hint = "Let go on a node to move this end of the edge there"
+    hint = "Let go on another node"
 
     def __init__(self, canvas: "Canvas", wire: Wire, *, head: bool) -> None:
         super().__init__(canvas, wire.source if head else wire.target, head=head)

@@ -21,11 +21,12 @@ from edgewise_codegen.edits.kinds import (
 from edgewise_codegen.layout.diagram import measure
 from edgewise_codegen.layout.figures import CARD_HEIGHT, NEW_CARD
 from edgewise_codegen.layout.file import Layout, Note
-from edgewise_codegen.layout.geometry import Point, union
+from edgewise_codegen.layout.geometry import Point, Rect, union
 from edgewise_codegen.layout.placement import (
     ROW_GAP,
     clear_of,
     free_spot,
+    lined_up,
     make_room,
     on_grid,
     separated,
@@ -33,6 +34,7 @@ from edgewise_codegen.layout.placement import (
 from edgewise_editor.canvas.scene import Item, Scene, name_of
 
 PALETTE_MIME = "application/x-edgewise-palette"
+DROP_SNAP = 28
 
 
 @dataclass(frozen=True, slots=True)
@@ -215,10 +217,11 @@ def layout_with(scene: Scene, name: str, drop: Drop) -> Layout:
         whole = union(box.rect for box in scene.diagram.boxes[owner])
         step = ROW_GAP + CARD_HEIGHT / 2 + (28 if isinstance(after, Router) else 0)
         wish = rect.center[0], whole.top - step if after == END else whole.bottom + step
-    elif isinstance(after, Edge) and after in scene.diagram.wiring.wires:
-        columns = (scene.layout.positions[end][0] for end in (after.source, after.target))
-        wish = next((x for x in columns if abs(x - wish[0]) < 40), wish[0]), wish[1]
-    spot = free_spot(NEW_CARD.extent(), on_grid(wish), scene.obstacles)
+    else:
+        near = scene.diagram.index.within(Rect.around(wish, 1200, 1200))
+        places = [scene.layout.positions[box.owner] for box in near]
+        wish = lined_up(on_grid(wish), places, DROP_SNAP)[0]
+    spot = free_spot(NEW_CARD.extent(), wish, scene.obstacles)
     return scene.layout.moved({name: spot})
 
 

@@ -22,6 +22,8 @@ class Minimap(QWidget):
         super().__init__(surface)
         self._surface = surface
         self._picture: QPixmap | None = None
+        self._in_the_way = False
+        surface.view_changed.connect(self._give_way)
         self.setFixedSize(124, 100)
         self.setAccessibleName("Minimap")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -31,7 +33,7 @@ class Minimap(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         surface = self._surface
-        if surface.scene.graph is None:
+        if surface.scene.graph is None or self._in_the_way:
             return
         if self._picture is None or self._picture.devicePixelRatio() != self.devicePixelRatioF():
             self._picture = self._draw_graph()
@@ -39,7 +41,7 @@ class Minimap(QWidget):
             painter.drawPixmap(0, 0, self._picture)
             view = self._camera.rect_in_widget(surface.camera.visible(surface.size()))
             inside = QRectF(self.rect()).adjusted(3.5, 3.5, -3.5, -3.5)
-            if not surface.camera.fitted and not view.contains(inside):
+            if not view.contains(self._camera.rect_in_widget(self._bounds)):
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setPen(QPen(theme.color("accent"), 1))
                 painter.drawRoundedRect(view.adjusted(-1, -1, 1, 1) & inside, 2, 2)
@@ -54,9 +56,16 @@ class Minimap(QWidget):
         if event.buttons():
             self.mousePressEvent(event)
 
+    def _give_way(self) -> None:
+        """A fitted view needs no map, so there it never hides a card."""
+        camera, boxes = self._surface.camera, self._surface.scene.diagram.index
+        beneath = camera.area_under(QRectF(self.geometry()))
+        self._in_the_way = camera.fitted and bool(boxes.within(beneath))
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, self._in_the_way)
+
     def _draw_graph(self) -> QPixmap:
         scene, ratio = self._surface.scene, self.devicePixelRatioF()
-        bounds = scene.bounds
+        bounds = self._bounds = scene.bounds
         width, height = self.width() - 2 * INSET, self.height() - 2 * INSET
         zoom = min(width / bounds.width, height / bounds.height)
         self._camera = Camera(zoom).centered(bounds.center, self.size())

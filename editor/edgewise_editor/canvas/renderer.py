@@ -40,7 +40,8 @@ class Renderer:
 
     @property
     def is_large(self) -> bool:
-        return self._interactive and len(self.scene.diagram.index.rects) > MANY_BOXES
+        boxes = sum(len(diagram.index.rects) for diagram, _ in self.scene.diagram.nested())
+        return self._interactive and boxes > MANY_BOXES
 
     def shows_detail(self, zoom: float) -> bool:
         return zoom >= 0.4 or not self.is_large

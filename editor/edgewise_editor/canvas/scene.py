@@ -157,7 +157,8 @@ class Scene:
         return self.graph.locked.get(item)
 
     def severity_of(self, part: Part) -> str | None:
-        if not self.problems or part not in self.problems:
+        """A graph that has no nodes yet is not scolded for it."""
+        if not self.problems or part not in self.problems or len(self.diagram.boxes) == 2:
             return None
         return "error" if any(p.severity == "error" for p in self.problems[part]) else "warning"
 

@@ -11,7 +11,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QAccessible,
     QAccessibleAnnouncementEvent,
-    QCloseEvent,
+    QHideEvent,
     QPainter,
     QPaintEvent,
     QResizeEvent,
@@ -25,7 +25,7 @@ from edgewise_codegen.layout.diagram import Diagram
 from edgewise_codegen.layout.figures import Box, Figure
 from edgewise_codegen.layout.file import Layout, Note
 from edgewise_codegen.layout.geometry import Point, Rect
-from edgewise_codegen.layout.placement import place_missing
+from edgewise_codegen.layout.placement import give_way, place_missing
 from edgewise_codegen.model import Graph, Part
 from edgewise_editor.canvas.anchors import Anchors
 from edgewise_editor.canvas.arranger import Arranger
@@ -39,7 +39,7 @@ from edgewise_editor.theme import theme
 
 # Seconds spent on routing before the next frame is painted.
 ROUTING_SLICE = 0.003
-ROUTING_ON_EDIT = 0.012
+ROUTING_IN_SMALL_GRAPH = 0.012
 ROUTING_ON_OPENING = 0.08
 REPAINT_WHILE_ROUTING = 0.04
 ZOOM_STEP = 1.25
@@ -101,11 +101,11 @@ class Surface(QWidget):
             figures = scene.figures_for(graph.topology, layout.expanded)
             positions = self._positions(graph, figures, layout)
             scene.show(graph, layout, figures, positions)
-            if not self.renderer.is_large:
-                scene.diagram.wiring.advance(ROUTING_ON_EDIT if same else ROUTING_ON_OPENING)
+            if not same and not self.renderer.is_large:
+                scene.diagram.wiring.advance(ROUTING_ON_OPENING)
             if not same:
                 self.camera = self._cameras.get((graph.path, graph.id), Camera(fitted=True))
-            if not positions.keys() <= layout.positions.keys():
+            if not positions.items() <= layout.positions.items():
                 self.placed.emit(scene.layout)
         if self.renderer.is_large:
             # Left to itself the collector walks a large module's syntax tree in mid-gesture, which
@@ -227,7 +227,7 @@ class Surface(QWidget):
 
     def route_soon(self) -> None:
         """Route what one frame has time for, and the rest between the frames that follow."""
-        self._route_more()
+        self._route_more(ROUTING_SLICE if self.renderer.is_large else ROUTING_IN_SMALL_GRAPH)
         self._anchors.arrange()
         self.update()
 
@@ -253,8 +253,9 @@ class Surface(QWidget):
         self.minimap.move(corner - QPoint(14, 14))
         self._refit()
 
-    def closeEvent(self, event: QCloseEvent) -> None:
-        self.arranger.cancel()
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():
+            self.arranger.cancel()
 
     def _leave(self) -> None:
         scene = self.scene
@@ -278,7 +279,8 @@ class Surface(QWidget):
             known = self._automatic = plan.at_once()
             if plan.improves_with_time:
                 self.arranger.start(plan, self._improve)
-        return place_missing(figures, graph.topology.edges, known, layout.notes)
+        positions = place_missing(figures, graph.topology.edges, known, layout.notes)
+        return give_way(self.scene.diagram.figures, figures, positions)
 
     def _improve(self, positions: dict[str, Point]) -> None:
         """Take Graphviz's layout in place of the quick one, unless that has been worked on."""
@@ -302,10 +304,10 @@ class Surface(QWidget):
         areas = ((d, view and view.moved(-x, -y)) for d, (x, y) in self.scene.diagram.nested())
         return [(diagram, area) for diagram, area in areas if diagram.wiring.is_waiting(area)]
 
-    def _route_more(self) -> None:
+    def _route_more(self, seconds: float = ROUTING_SLICE) -> None:
         if unrouted := self._unrouted():
             diagram, area = unrouted[0]
-            if diagram.wiring.advance(ROUTING_SLICE, area):
+            if diagram.wiring.advance(seconds, area):
                 self._refit()
             elif time.perf_counter() - self._painted_at > REPAINT_WHILE_ROUTING:
                 self.update()

@@ -75,7 +75,7 @@ class Canvas(EditableSurface):
         painter.resetTransform()
         hint = self.gesture.hint if self.gesture else self._drop_hint
         waiting = "Laying out…" if self.arranger.busy else ""
-        captions.paint_captions(painter, self.scene, self.size(), hint or waiting)
+        captions.paint_captions(painter, self.scene, self.camera, self.size(), hint or waiting)
 
     def event(self, event: QEvent) -> bool:
         kind = event.type()

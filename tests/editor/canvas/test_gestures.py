@@ -1,9 +1,12 @@
+from itertools import combinations
+
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QInputMethodEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from edgewise.graph.topology import END, START
+from edgewise_codegen.edits.kinds import EdgeToRouter
 from edgewise_editor.canvas.intent import PALETTE_MIME
 
 Modifier = Qt.KeyboardModifier
@@ -211,3 +214,26 @@ def test_a_read_only_graph_refuses_every_change(desk):
     desk.drag("send", EMPTY)
     desk.press("Delete", "F2", "C")
     assert desk.changes == [] and len(desk.refusals) == 4
+
+
+def cards_cover_each_other(desk):
+    rects = [box.rect for box in desk.canvas.scene.diagram.index.rects]
+    return any(a.grown(4).overlaps(b) for a, b in combinations(rects, 2))
+
+
+def test_a_node_let_go_on_another_slides_off_it(desk):
+    desk.drag("send", "draft")
+    assert len(desk.changes) == 1 and not cards_cover_each_other(desk)
+
+
+def test_a_new_router_gets_room_under_its_node(desk, qtbot):
+    before = desk.positions
+    desk.document.apply(EdgeToRouter(desk.graph.id, desk.edge("draft", "review")))
+    with qtbot.waitSignal(desk.canvas.placed):
+        desk.show(desk.canvas.arrangement)
+    assert not cards_cover_each_other(desk) and desk.positions["draft"] == before["draft"]
+
+
+def test_a_node_dropped_nearly_in_a_column_lines_up_with_it(desk):
+    below = drop(desk.canvas, "function", desk.point(END) + QPoint(14, 100))
+    assert desk.canvas.layout_with("new", below).positions["new"][0] == desk.positions[END][0]
