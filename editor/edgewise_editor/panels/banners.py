@@ -16,6 +16,7 @@ Choice = tuple[str, Callable[[], object]]
 
 INFO_MS = 8000
 LONGEST = 600
+WIDEST = 300
 _LOOKS = {
     "info": ("card", "information-outline", "accent"),
     "warning": ("question", "alert-outline", "amber"),
@@ -86,13 +87,16 @@ class Banners(QObject):
         run()
 
     def _arrange(self) -> None:
-        foot = self._over.mapTo(self._window, QPoint(self._over.width() // 2, self._over.height()))
+        foot = self._over.mapTo(self._window, QPoint(12, self._over.height()))
         bottom = foot.y() - 12
         for frame, message in reversed(self._shown.values()):
             around = frame.sizeHint().width() - message.sizeHint().width()
             wanted = around + message.fontMetrics().horizontalAdvance(message.text()) + 8
-            width = max(min(wanted, self._over.width() - 24, 760), frame.minimumSizeHint().width())
+            width = max(
+                min(wanted, self._over.width() - 24, around + WIDEST),
+                frame.minimumSizeHint().width(),
+            )
             height = frame.heightForWidth(width)
-            frame.setGeometry(max(0, foot.x() - width // 2), bottom - height, width, height)
+            frame.setGeometry(foot.x(), bottom - height, width, height)
             frame.raise_()
             bottom -= height + 6

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, Qt, Signal
-from PySide6.QtWidgets import QListWidgetItem
+from PySide6.QtCore import QEvent, QMimeData, Qt, Signal
+from PySide6.QtWidgets import QApplication, QListWidgetItem
 
 from edgewise_editor.canvas.intent import PALETTE_MIME
 from edgewise_editor.panels.palette_entries import PaletteEntry, built_in_entries
@@ -17,9 +17,10 @@ Source = Callable[[Path], Iterable[PaletteEntry]]
 
 class NodePalette(RowList):
     chosen = Signal(object)
+    most_rows = 20
 
     def __init__(self, bench: Workbench) -> None:
-        super().__init__("Nodes to add", row_height=32)
+        super().__init__("Nodes to add", row_height=30)
         self._bench = bench
         self._built_in = built_in_entries()
         self._sources: list[Source] = []
@@ -66,6 +67,8 @@ class NodePalette(RowList):
     def startDrag(self, actions: Qt.DropAction) -> None:
         super().startDrag(Qt.DropAction.CopyAction)
         self.clearSelection()
+        # The drag took the pointer away without a word, so the row would stay lit.
+        QApplication.sendEvent(self.viewport(), QEvent(QEvent.Type.Leave))
 
     def _choose(self, item: QListWidgetItem) -> None:
         key = item.data(VALUE)

@@ -84,9 +84,14 @@ class Problems(QStackedWidget):
         reading = file.document.reading if file and file.is_module and not file.error else None
         if reading is not self._reading:
             self._reading, self.found = reading, check_module(reading) if reading else []
+        found = self.found
+        if file and file.path.name == "node.yaml":
+            from edgewise_codegen.checks.prompts import check_node_file
+
+            found = check_node_file(file.path, file.text)
         rows = [
             _Row(p.severity, p.message, p.path, p.line, p.graph, p.part, p.fix)
-            for p in sorted(self.found, key=lambda problem: problem.severity != "error")
+            for p in sorted(found, key=lambda problem: problem.severity != "error")
         ]
         if file and isinstance(error := file.error, ReadError):
             rows = [_Row("error", error.reason, error.path, error.line or 1)]

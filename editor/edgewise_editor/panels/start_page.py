@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QListWidgetItem,
     QPushButton,
     QScrollArea,
+    QSizePolicy,
     QWidget,
 )
 
@@ -100,6 +101,10 @@ class StartPage(QScrollArea):
             widget.setVisible(self.recent.count() > 0)
 
 
+def _needs(example: Example) -> str:
+    return example.needs and f"Needs {example.needs[0].lower()}{example.needs[1:]}"
+
+
 def _card(example: Example, open_example: Callable[[Example], object]) -> QPushButton:
     card = button("", lambda: open_example(example))
     card.setAccessibleName(example.title)
@@ -107,7 +112,7 @@ def _card(example: Example, open_example: Callable[[Example], object]) -> QPushB
     title = ShortLabel(example.title)
     title.setFont(font(14, 600))
     summary = label(example.summary, "muted")
-    needs = label(example.needs or "Runs as it is.", "needs" if example.needs else "ready")
+    needs = label(_needs(example) or "Runs as it is.", "needs" if example.needs else "ready")
     layout = column(title, summary, on=card, spacing=5)
     layout.setContentsMargins(14, 12, 14, 12)
     layout.addStretch()
@@ -115,5 +120,6 @@ def _card(example: Example, open_example: Callable[[Example], object]) -> QPushB
     for text in (summary, needs):
         text.setWordWrap(True)
         text.setAlignment(Qt.AlignmentFlag.AlignTop)
+    card.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
     card.setMinimumHeight(layout.totalHeightForWidth(WIDTH // 3 - 10))
     return card

@@ -151,6 +151,8 @@ class TabPanel(QTabWidget):
 class RowList(QListWidget):
     """A list that asks for the height of its rows, and scrolls when it gets less."""
 
+    most_rows = 12
+
     def __init__(self, name: str, row_height: int = 30, detail_font: QFont | None = None) -> None:
         super().__init__()
         self.setAccessibleName(name)
@@ -165,7 +167,7 @@ class RowList(QListWidget):
         self.model().modelReset.connect(self.updateGeometry)
 
     def sizeHint(self) -> QSize:
-        return QSize(180, min(self.count(), 12) * self._row_height)
+        return QSize(180, min(self.count(), self.most_rows) * self._row_height)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(80, min(self.count(), 2) * self._row_height)

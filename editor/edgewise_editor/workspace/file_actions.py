@@ -9,12 +9,15 @@ from platformdirs import user_documents_path
 from PySide6.QtCore import QProcess
 from PySide6.QtWidgets import QFileDialog, QMenu
 
+from edgewise.errors import GraphError
 from edgewise_codegen.files import write_atomically
+from edgewise_codegen.model import Dialect
 from edgewise_editor.examples import Example, copy_example
 from edgewise_editor.panels.widgets import no_mnemonic
 from edgewise_editor.workspace.actions import Action
 from edgewise_editor.workspace.external_editor import editor_command
 from edgewise_editor.workspace.open_file import OpenFile
+from edgewise_editor.workspace.parts import ENGINES
 from edgewise_editor.workspace.saving import ask_for_path
 
 if TYPE_CHECKING:
@@ -64,7 +67,7 @@ def add_file_actions(window: "Window") -> None:
         on_file("Close the tab", "file.close", bench.saving.close, "Ctrl+W"),
         Action(
             "file.export",
-            "Export a picture…",
+            "Export…",
             lambda: _export(window),
             "File",
             icon="export-variant",
@@ -95,7 +98,7 @@ def open_example(window: "Window", example: Example) -> None:
     folders = (home / (f"{example.name}-{n}" if n > 1 else example.name) for n in count(1))
     folder = next(folder for folder in folders if not folder.exists())
     if window.open(copy_example(example, folder)):
-        window.bench.report(f"This is your own copy, in {folder}. {example.needs}".strip(), "info")
+        window.bench.report(f"This is your own copy, in {folder}.", "info")
 
 
 def _folder(window: "Window") -> Path:
@@ -134,16 +137,27 @@ def _list_recent(window: "Window", menu: QMenu) -> None:
 def _export(window: "Window") -> None:
     from edgewise_editor.pictures import FORMATS, picture
 
-    graph = window.bench.shown
-    path = graph and ask_for_path(window, "Export", graph.path.with_suffix(""), PICTURES)
-    if not graph or not path:
+    bench, graph = window.bench, window.bench.shown
+    if not (bench.file and graph):
         return
-    if path.suffix not in FORMATS:
-        window.bench.report(f"Give {path.name} one of the endings {', '.join(FORMATS)}.")
+    to: Dialect = "langgraph" if graph.dialect == "edgewise" else "edgewise"
+    kinds = f"{PICTURES};;Python for {ENGINES[to]} (*.py)"
+    start = bench.file.path.with_name(f"{bench.file.path.stem}_export")
+    path, notices = ask_for_path(window, "Export", start, kinds), []
+    if path is None:
         return
-    data = picture(graph.topology, FORMATS[path.suffix], window.canvas.arrangement)
-    write_atomically(path, data)
-    window.bench.report(f"Exported to {path}.", "info")
+    if path.suffix in FORMATS:
+        layout = window.canvas.arrangement
+        write_atomically(path, picture(graph.topology, FORMATS[path.suffix], layout))
+    elif path.suffix != ".py":
+        raise GraphError(f"Give {path.name} one of the endings {', '.join(FORMATS)} or .py.")
+    elif bench.save_all():
+        from edgewise_codegen.export.project import export_module
+
+        notices = export_module(bench.file.path, to, path, replace=True)
+    else:
+        return
+    bench.report(" ".join([f"Exported to {path}.", *notices]), "warning" if notices else "info")
 
 
 def _edit_outside(window: "Window") -> None:

@@ -110,12 +110,11 @@ class OpenFile:
         return bool(self._future)
 
     def layout(self, graph: Graph) -> Layout:
-        key = self._key(graph)
-        return self._placed.get(key, self._chosen.get(key, Layout()))
+        return self._placed.get(graph.id, self._chosen.get(graph.id, Layout()))
 
     def place(self, graph: Graph, layout: Layout) -> None:
         """Keep positions that the canvas chose by itself."""
-        self._placed = {**self._placed, self._key(graph): layout}
+        self._placed = {**self._placed, graph.id: layout}
 
     def change(
         self, graph: Graph, make: Make, arrange: Callable[[Applied | None], Layout | None]
@@ -132,7 +131,7 @@ class OpenFile:
                 for old, new in applied.renamed.items() if applied and not applied.added else ():
                     layout = layout.renamed(old, new)
             if layout != self.layout(graph):
-                key = self._key(graph)
+                key = graph.id
                 self._chosen = {**self._chosen, key: layout}
                 self._placed = {other: kept for other, kept in self._placed.items() if other != key}
             return applied
@@ -243,9 +242,6 @@ class OpenFile:
         for _ in range(moment.depth - self.document.depth):
             self.document.redo()
         self._chosen, self._placed, self._typing = moment.chosen, moment.placed, None
-
-    def _key(self, graph: Graph) -> str:
-        return graph.id if graph.path == self.path else f"{graph.path.name}:{graph.id}"
 
     def _follow_rename(self, old: Graph, new: Graph) -> None:
         """Keep a card, or a whole graph, in place while its name is being typed."""

@@ -7,6 +7,8 @@ from pathlib import Path
 from edgewise.graph.topology import END, SEPARATOR, START, Edge, Key, Router
 from edgewise_codegen.model import Graph, Part, Place
 
+ENGINES = {"edgewise": "Edgewise", "langgraph": "LangGraph"}
+
 
 def node_title(name: str) -> str:
     head, separator, last = name.rpartition(SEPARATOR)

@@ -35,6 +35,7 @@ from edgewise_editor.workspace.view_actions import add_view_actions
 from edgewise_editor.workspace.workbench import Workbench
 
 LARGEST = QSize(1600, 1000)
+FRAME = QSize(2, 28)
 
 
 class Window(QMainWindow):
@@ -150,7 +151,7 @@ class Window(QMainWindow):
 
     def _restore(self) -> None:
         if not self.restoreGeometry(self.preferences.get("geometry", QByteArray())):
-            self.resize(self.screen().availableSize().boundedTo(LARGEST))
+            self.resize(self.screen().availableSize().boundedTo(LARGEST + FRAME) - FRAME)
         width, height = self.width(), self.height() - self.top_bar.height()
         left, right, foot = max(200, width * 15 // 100), max(340, width * 26 // 100), height // 4
         sizes = {

@@ -260,7 +260,11 @@ class Workbench(QObject):
             if not self.shown or name not in self.shown.subgraphs:
                 view.trail = view.trail[:depth]
                 break
-            self.shown = self.shown.subgraphs[name]
+            inner = self.shown.subgraphs[name]
+            # Ids are unique only within a file, so a graph in another is named by the way to it.
+            if self.file and inner.path != self.file.path:
+                inner = replace(inner, id=self.shown.id + SEPARATOR + name)
+            self.shown = inner
         view.selection = still_there(self.shown, view.selection) if self.shown else ()
 
     def _announce(self, *, selection_changed: bool) -> None:

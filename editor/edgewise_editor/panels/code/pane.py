@@ -37,6 +37,10 @@ class CodePane(TabPanel):
         """The file on show and the cursor's line in it."""
         return self.editor.path, self.editor.textCursor().blockNumber() + 1
 
+    @property
+    def _in_use(self) -> bool:
+        return self.editor.hasFocus() or self.find_bar.field.hasFocus()
+
     def edit_selection(self) -> None:
         """Take the focus, with the cursor on the last line of the selected part's function."""
         self.show()
@@ -84,14 +88,14 @@ class CodePane(TabPanel):
         bench, lines = self._bench, None
         if bench.shown and len(bench.selection) == 1 and not (bench.file and bench.file.error):
             place = place_of(bench.shown, bench.selection[0])
-            if place and place.path == self._path and not self.editor.hasFocus():
+            if place and place.path == self._path and not self._in_use:
                 lines = place.line, place.end_line
         self.editor.mark("selection", lines)
 
     def _go_to_selection(self) -> None:
         bench = self._bench
         self._mark_selection()
-        if self.editor.hasFocus() or not bench.shown or len(bench.selection) > 1:
+        if self._in_use or not bench.shown or len(bench.selection) > 1:
             return
         if bench.selection and (place := place_of(bench.shown, bench.selection[0])):
             self._go_to(place.path, place.line, place.end_line)
@@ -122,9 +126,10 @@ class CodePane(TabPanel):
 
     def _select_at_cursor(self) -> None:
         bench = self._bench
-        if self._following or not self.editor.hasFocus() or bench.typing.busy:
+        if self._following or not self._in_use or bench.typing.busy:
             return
         if bench.shown and bench.file and not bench.file.error and not bench.past:
+            self.editor.mark("selection", None)
             part = part_at(bench.shown, *self.place)
             bench.select([] if part is None else [part])
 

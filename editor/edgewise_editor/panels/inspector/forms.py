@@ -13,7 +13,7 @@ from edgewise_codegen import Document
 from edgewise_codegen.edits import kinds
 from edgewise_codegen.edits.kinds import Edit, EditRefused
 from edgewise_codegen.model import Graph, Part
-from edgewise_editor.workspace.parts import locate, node_title, nodes_in, router_of, title
+from edgewise_editor.workspace.parts import ENGINES, locate, node_title, nodes_in, router_of, title
 
 REPLACE = "replace"
 REDUCERS = (REPLACE, "append", "merge")
@@ -107,7 +107,7 @@ def form_for(document: Document | None, graph: Graph, selection: Sequence[Part])
 def _graph_form(graph: Graph) -> Form:
     topology = graph.topology
     rows = (
-        Fact("Engine", "LangGraph" if graph.dialect == "langgraph" else "Edgewise"),
+        Fact("Engine", ENGINES[graph.dialect]),
         Fact("Nodes", f"{len(topology.nodes):,}"),
         Fact("Edges", f"{len(topology.edges):,}"),
     )
