@@ -311,5 +311,7 @@ class Document:
 
     def _adopt(self, module: Module) -> None:
         self.reading, self.error = module, None
-        for path in module.sources:
-            self._track(path)
+        # A file that is new to the document may have changed since the reader saw it.
+        new = module.sources.keys() - self._files.keys()
+        if [path for path in new if self.source(path) != module.sources[path].text]:
+            self.reread()

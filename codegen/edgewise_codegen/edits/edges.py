@@ -16,7 +16,7 @@ from edgewise_codegen.edits.kinds import (
     SplitJoin,
 )
 from edgewise_codegen.edits.mentions import remove_mentions, respell, spelling
-from edgewise_codegen.edits.nodes import add_node
+from edgewise_codegen.edits.nodes import create_node
 from edgewise_codegen.edits.removal import Parts, join_items, remove_parts
 from edgewise_codegen.edits.shape import describe, join_of, router_id, shown
 from edgewise_codegen.edits.tables import TableChange, change_table, mentions_of
@@ -174,37 +174,35 @@ def _move_jump(step: Step, edge: Edge, moved: Edge, routers: list[Router]) -> No
 
 
 def insert_node(draft: Draft, edit: InsertNode) -> None:
-    graph, edge, name = edit.graph, edit.edge, edit.name
-    look = draft.look(graph)
-    look.check_edge(edge)
-    if name in (edge.source, edge.target):
-        raise EditRefused(f"{shown(name)} is already an end of this edge.")
-    if name not in look.code.nodes:
-        add_node(draft, AddNode(graph, name))
-    divert(draft, graph, edge, name, name)
+    with draft.step(edit.graph) as step:
+        step.check_edge(edit.edge)
+        if edit.name in (edit.edge.source, edit.edge.target):
+            raise EditRefused(f"{shown(edit.name)} is already an end of this edge.")
+        if edit.name not in step.code.nodes:
+            create_node(step, AddNode(edit.graph, edit.name))
+        divert(step, edit.edge, edit.name, edit.name)
 
 
-def divert(draft: Draft, graph: str, edge: Edge, first: str, last: str | None) -> None:
+def divert(step: Step, edge: Edge, first: str, last: str | None) -> None:
     """Lead an edge to `first`, and go on from `last` to where it led."""
     if edge.kind == "send":
         raise EditRefused(
             f"A Send carries input meant for {shown(edge.target)}; nothing can come between."
         )
-    with draft.step(graph) as step:
-        onward = Edge(last, edge.target) if last else None
-        if edge.kind == "join":
-            if last is None:
-                raise EditRefused("Only a part that ends in one node can be put into a join.")
-            _move_join(step, edge, replace(edge, source=last))
-            onward = Edge(edge.source, first)
-        elif edge.kind == "direct":
-            _move_direct(step, edge, replace(edge, target=first))
-        else:
-            _move(step, edge, replace(edge, target=first))
-        if onward and onward not in step.want.edges:
-            step.want.edges.add(onward)
-            after = step.code.edges[edge][0] if edge in step.code.edges else last_call(step)
-            add_calls(step, after, [edge_call(step, onward.source, onward.target, after.site)])
+    onward = Edge(last, edge.target) if last else None
+    if edge.kind == "join":
+        if last is None:
+            raise EditRefused("Only a part that ends in one node can be put into a join.")
+        _move_join(step, edge, replace(edge, source=last))
+        onward = Edge(edge.source, first)
+    elif edge.kind == "direct":
+        _move_direct(step, edge, replace(edge, target=first))
+    else:
+        _move(step, edge, replace(edge, target=first))
+    if onward and onward not in step.want.edges:
+        step.want.edges.add(onward)
+        after = step.code.edges[edge][0] if edge in step.code.edges else last_call(step)
+        add_calls(step, after, [edge_call(step, onward.source, onward.target, after.site)])
 
 
 def add_join(draft: Draft, edit: AddJoin) -> None:

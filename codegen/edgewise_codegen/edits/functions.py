@@ -97,7 +97,7 @@ def add_function(step: Step, name: str, returns: str, result: str) -> None:
     site = step.code.creation.site
     state = state_type(step)
     header = f"def {name}(state{f': {state}' if state else ''}) -> {returns}:"
-    add_definitions(step, [f"{wrappable(header)}\n{step.patch(site).style.indent}return {result}"])
+    add_definitions(step, [wrappable(f"{header}\n{step.patch(site).style.indent}return {result}")])
     step.generated.add((site.source.path, name))
 
 

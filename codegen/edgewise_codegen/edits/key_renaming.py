@@ -6,7 +6,7 @@ import re
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.draft import Draft, Step, code_of, every_graph, where
 from edgewise_codegen.edits.key_uses import key_uses, sharing_state, state_functions
-from edgewise_codegen.edits.keys import check_new_key, declared
+from edgewise_codegen.edits.keys import check_new_key, declaration_of
 from edgewise_codegen.edits.kinds import EditRefused, RenameKey, RenameWrite
 from edgewise_codegen.edits.mentions import respell
 from edgewise_codegen.model import Site
@@ -16,7 +16,7 @@ _MOST_PLACES = 5
 
 def rename_key(draft: Draft, edit: RenameKey) -> None:
     old, new = edit.name, edit.new_name
-    if declared(draft.look(edit.graph), old) and old == new:
+    if declaration_of(draft.look(edit.graph), old) and old == new:
         return
     with draft.step(edit.graph) as step:
         check_new_key(step, new)
@@ -58,7 +58,7 @@ def _check_unshared(step: Step, key: str) -> None:
 
 def _declarations(step: Step, key: str) -> list[Site]:
     """The key's name in the state, and in the input, output and node schemas that repeat it."""
-    _, site, statement = declared(step, key)
+    _, site, statement = declaration_of(step, key)
     found = {statement.target: site._replace(node=statement.target)}
     schemas: list[ast.expr | None] = []
     for code in sharing_state(step):

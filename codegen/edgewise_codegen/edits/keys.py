@@ -46,12 +46,12 @@ def add_key(draft: Draft, edit: AddKey) -> None:
         if reducer:
             annotation = f"{step.imported('typing', 'Annotated', site)}[{annotation}, {reducer}]"
         line = f"{edit.name}: {annotation}" + (f" = {default}" if default else "")
-        declare(step, line)
+        declare(step, [line])
         step.want.keys[edit.name] = squeezed(reducer or None)
 
 
-def declare_like(step: Step, statement: ast.AnnAssign, same_kind: bool) -> None:
-    """Declare a key that another class has, with a default if this kind of class needs one."""
+def declaration_like(step: Step, statement: ast.AnnAssign, same_kind: bool) -> str:
+    """A key as another class declares it, with a default if this kind of class needs one."""
     site, _ = state_class(step)
     style, bare = step.patch(site).style, _layers(statement.annotation)[1]
     annotation = style.expression(statement.annotation)
@@ -59,14 +59,11 @@ def declare_like(step: Step, statement: ast.AnnAssign, same_kind: bool) -> None:
     if default is None and step.code.state.kind in ("dataclass", "pydantic"):
         kind, default = _with_default(step, bare, site)
         annotation = annotation.replace(style.expression(bare), style.expression(kind), 1)
-    declare(
-        step,
-        f"{ast.unparse(statement.target)}: {annotation}" + (f" = {default}" if default else ""),
-    )
+    return f"{ast.unparse(statement.target)}: {annotation}" + (f" = {default}" if default else "")
 
 
-def declare(step: Step, line: str) -> None:
-    """Add a declaration to the state's class, after its last key."""
+def declare(step: Step, lines: list[str]) -> None:
+    """Add declarations to the state's class, after its last key."""
     site, state = state_class(step)
     patch, body = step.patch(site), state.body
     keys = [index for index, member in enumerate(body) if isinstance(member, ast.AnnAssign)]
@@ -74,11 +71,12 @@ def declare(step: Step, line: str) -> None:
     if keys and keys[-1] + 1 < len(body) and _is_text(body[keys[-1] + 1]):
         last = body[keys[-1] + 1]
     if isinstance(last, ast.Pass) or ast.unparse(last) == "...":
-        patch.replace(last, line)
+        patch.replace(last, lines[0])
+        patch.add_after(last, lines[1:])
     elif keys or _is_text(last):
-        patch.add_after(last, [line], blank_lines=0 if keys else 1)
+        patch.add_after(last, lines, blank_lines=0 if keys else 1)
     else:
-        patch.add_before(last, patch.indented([line, ""], patch.span(last).start))
+        patch.add_before(last, patch.indented([*lines, ""], patch.span(last).start))
 
 
 def _is_text(statement: ast.stmt) -> bool:
@@ -121,7 +119,7 @@ def check_new_key(step: Step, name: str) -> None:
         raise EditRefused(f'The state already has a key "{name}".')
 
 
-def declared(step: Step, name: str) -> tuple[Key, Site, ast.AnnAssign]:
+def declaration_of(step: Step, name: str) -> tuple[Key, Site, ast.AnnAssign]:
     keys = {key.name: key for key in step.graph.topology.keys}
     if name not in keys:
         raise EditRefused(f'The state has no key "{name}".{did_you_mean(name, keys)}')
@@ -133,7 +131,7 @@ def declared(step: Step, name: str) -> tuple[Key, Site, ast.AnnAssign]:
 
 def remove_key(draft: Draft, edit: RemoveKey) -> None:
     with draft.step(edit.graph) as step:
-        _, site, statement = declared(step, edit.name)
+        _, site, statement = declaration_of(step, edit.name)
         step.patch(site).drop(statement)
         del step.want.keys[edit.name]
         places = dict.fromkeys(
@@ -145,7 +143,7 @@ def remove_key(draft: Draft, edit: RemoveKey) -> None:
 
 def set_key_type(draft: Draft, edit: SetKeyType) -> None:
     with draft.step(edit.graph) as step:
-        key, site, statement = declared(step, edit.name)
+        key, site, statement = declaration_of(step, edit.name)
         kind = _parse_type(edit.type)
         annotated, bare = _layers(statement.annotation)
         _check_visible(key, annotated, site)
@@ -156,7 +154,7 @@ def set_key_type(draft: Draft, edit: SetKeyType) -> None:
 
 def set_reducer(draft: Draft, edit: SetReducer) -> None:
     with draft.step(edit.graph) as step:
-        key, site, statement = declared(step, edit.name)
+        key, site, statement = declaration_of(step, edit.name)
         patch, old = step.patch(site), step.code.state.keys[key.name].reducer
         annotated, bare = _layers(statement.annotation)
         _check_visible(key, annotated, site)

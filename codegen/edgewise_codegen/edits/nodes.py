@@ -4,8 +4,9 @@ import ast
 from collections.abc import Iterator
 
 from edgewise.graph.topology import END, START, Router
+from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.calls import NODE_METHODS, add_calls, last_call, last_node_call
-from edgewise_codegen.edits.draft import Draft, Step, where
+from edgewise_codegen.edits.draft import Draft, Step, code_of, every_graph, where
 from edgewise_codegen.edits.expressions import parse_expression, require_names
 from edgewise_codegen.edits.functions import (
     add_function,
@@ -17,7 +18,7 @@ from edgewise_codegen.edits.functions import (
     update_type,
 )
 from edgewise_codegen.edits.kinds import AddNode, EditRefused, RenameNode
-from edgewise_codegen.edits.mentions import respell_all
+from edgewise_codegen.edits.mentions import respell, respell_all
 from edgewise_codegen.edits.parallel import runs_beside
 from edgewise_codegen.edits.shape import RouterId, router_id
 from edgewise_codegen.edits.tables import TableChange, change_table, other_uses, table_of
@@ -47,23 +48,27 @@ def check_new_name(step: Step, name: str) -> None:
 
 def add_node(draft: Draft, edit: AddNode) -> None:
     with draft.step(edit.graph) as step:
-        check_new_name(step, edit.name)
-        expression = None if edit.function is None else parse_expression(edit.function, "function")
-        after = last_node_call(step, [expression]) if expression else last_call(step, NODE_METHODS)
-        style = step.patch(after.site).style
-        if expression:
-            require_names(step, expression, after.site)
-            action = style.expression(expression)
-        elif spare_function(step, action := identifier_for(edit.name)):
-            step.notices.append(f'"{edit.name}" runs {action}, which was already in the file.')
-        else:
-            action = function_name(step, edit.name)
-            add_function(step, action, update_type(step), "{}")
-        unnamed = after.method == "add_node" and "action" not in after.arguments
-        name = "" if unnamed and action == edit.name else f"{style.string(edit.name)}, "
-        add_calls(step, after, [f"add_node({name}{action})"])
-        step.want.nodes[edit.name] = False
-        step.open_sources.add(edit.name)
+        create_node(step, edit)
+
+
+def create_node(step: Step, edit: AddNode) -> None:
+    check_new_name(step, edit.name)
+    expression = None if edit.function is None else parse_expression(edit.function, "function")
+    after = last_node_call(step, [expression]) if expression else last_call(step, NODE_METHODS)
+    style = step.patch(after.site).style
+    if expression:
+        require_names(step, expression, after.site)
+        action = style.expression(expression)
+    elif spare_function(step, action := identifier_for(edit.name)):
+        step.notices.append(f'"{edit.name}" runs {action}, which was already in the file.')
+    else:
+        action = function_name(step, edit.name)
+        add_function(step, action, update_type(step), "{}")
+    unnamed = after.method == "add_node" and "action" not in after.arguments
+    name = "" if unnamed and action == edit.name else f"{style.string(edit.name)}, "
+    add_calls(step, after, [f"add_node({name}{action})"])
+    step.want.nodes[edit.name] = False
+    step.open_sources.add(edit.name)
 
 
 def rename_node(draft: Draft, edit: RenameNode, *, keep_labels: bool = False) -> None:
@@ -88,6 +93,7 @@ def rename_node(draft: Draft, edit: RenameNode, *, keep_labels: bool = False) ->
                 change_table(step, router, TableChange(point={old: new}))
                 mentions = [mention for mention in mentions if mention not in own]
         _respell(step, mentions, new)
+        _rename_in_runs(step, old, new)
         step.want.rename({old: new}, relabelled)
         _rename_own_function(step, old, new)
         step.notices += _order_notices(step, old, new)
@@ -132,6 +138,23 @@ def _respell(step: Step, mentions: list[Mention], new: str) -> None:
         between = ", " if patch.before(start).strip() else f",\n{patch.indent_at(start)}"
         patch.insert(start, name + between + ("" if call.site.node.args else "action="))
     respell_all(step, spelled, new)
+
+
+def _rename_in_runs(step: Step, old: str, new: str) -> None:
+    """Rename the node in calls such as `invoke(..., interrupt_before=[...])` in its module."""
+    graphs = every_graph(step.draft.module).values()
+    if sum(old in code_of(graph).nodes for graph in graphs) > 1:
+        return
+    site = step.code.creation.site
+    known = {mention.use.node for mention in step.code.mentions if mention.role == "interrupt"}
+    for word in ("as_node", "interrupt_after", "interrupt_before"):
+        for statement in syntax.statements_with(site.source, word):
+            given = [
+                k.value for k in ast.walk(statement) if isinstance(k, ast.keyword) and k.arg == word
+            ]
+            for name in (item for value in given for item in getattr(value, "elts", [value])):
+                if isinstance(name, ast.Constant) and name.value == old and name not in known:
+                    respell(step, site._replace(node=name), new)
 
 
 def _rename_own_function(step: Step, old: str, new: str) -> None:

@@ -8,7 +8,7 @@ from edgewise.graph.topology import END, START, Edge
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.calls import last_call
 from edgewise_codegen.edits.copying import copy_nodes
-from edgewise_codegen.edits.draft import Draft, Step, functions_of
+from edgewise_codegen.edits.draft import Draft, Step, code_of, functions_of
 from edgewise_codegen.edits.edges import divert, reconnect
 from edgewise_codegen.edits.fragment import Fragment
 from edgewise_codegen.edits.functions import (
@@ -21,7 +21,14 @@ from edgewise_codegen.edits.functions import (
 )
 from edgewise_codegen.edits.key_renaming import rename_key
 from edgewise_codegen.edits.key_uses import reads, state_functions
-from edgewise_codegen.edits.keys import add_key, declare_like, own_state, state_class
+from edgewise_codegen.edits.keys import (
+    add_key,
+    declaration_like,
+    declaration_of,
+    declare,
+    own_state,
+    state_class,
+)
 from edgewise_codegen.edits.kinds import (
     AddKey,
     Duplicate,
@@ -43,7 +50,7 @@ def paste(draft: Draft, edit: Paste) -> None:
     graph, into = edit.graph, edit.into
     look = draft.look(graph)
     fragment = Fragment(draft, look.graph.path, with_plain_line_ends(edit.text))
-    names = free_names(look, fragment.look(), edit.name)
+    names = _names_for(look, list(fragment.look().code.nodes), edit.name)
     rename_nodes(fragment, names)
     topology = fragment.look().graph.topology
     entries = [edge for edge in topology.edges if edge.source == START]
@@ -78,26 +85,29 @@ def _paste_into(
     joined = into.kind == "join"
     last = exits[0].source if joined and len(exits) == 1 and exits[0].kind == "direct" else None
     insert(draft, graph, fragment, None, None if joined else into.target)
-    divert(draft, graph, into, entries[0].target, last)
+    with draft.step(graph) as step:
+        divert(step, into, entries[0].target, last)
 
 
-def free_names(into: Step, origin: Step, first: str | None = None) -> dict[str, str]:
-    """For each node of `origin`, a name that `into` does not have."""
+def _names_for(into: Step, nodes: list[str], first: str | None = None) -> dict[str, str]:
+    """For each of `nodes`, a name that the graph does not have; for the first, `first` if given."""
     names: dict[str, str] = {}
-    for name in origin.code.nodes:
+    taken = {*into.code.nodes, *nodes}
+    for name in nodes:
         if first is not None and not names:
             check_new_name(into, first)
             names[name] = first
         else:
-            taken = {*into.code.nodes, *names.values(), *(origin.code.nodes.keys() - {name})}
-            names[name] = numbered(name, taken)
+            clashes = name in into.code.nodes or name == first
+            names[name] = numbered(name, taken) if clashes else name
+        taken.add(names[name])
     return names
 
 
 def rename_nodes(fragment: Fragment, names: Mapping[str, str], *, functions: bool = True) -> None:
     """Rename the fragment's nodes, and the functions that are named after them."""
     path = fragment.source.path
-    for old, new in names.items():
+    for old, new in reversed(list(names.items())):
         fragment.draft.generated = frozenset([(path, identifier_for(old))] if functions else ())
         rename_node(fragment.draft, RenameNode(fragment.graph, old, new), keep_labels=True)
     fragment.check_self_contained()
@@ -118,7 +128,7 @@ def insert(
         _share_state(step, fragment)
         excerpt = _whole(fragment.look(), start, end)
         names = [n.id for _, value in excerpt.expressions() for n in syntax.free_names(value)]
-        fresh = {getattr(site.node, "name", "") for site in functions_of(excerpt.origin.code)}
+        fresh = _parts_named(fragment)
         site = step.code.creation.site
         top = syntax.top_statement(site.source, site.node.lineno)
         add_definitions(step, *fragment.carry(step, names, site._replace(node=top), fresh))
@@ -126,8 +136,18 @@ def insert(
         if replaced:
             remove_parts(step, Parts(edges={replaced}))
         graft(step, excerpt)
-        step.generated.update((site.source.path, name) for name in _names_of(excerpt))
+        new = [name for name in _names_of(excerpt) if not syntax.binding(site.source, name)]
+        step.generated.update((site.source.path, name) for name in new)
     finish_jumps(draft, graph, excerpt)
+
+
+def _parts_named(fragment: Fragment) -> set[str]:
+    """The names of the functions and subgraphs that a copy must not share with its original."""
+    names: set[str] = set()
+    for graph in fragment.draft.module.graphs:
+        names.add(graph.id)
+        names.update(getattr(site.node, "name", "") for site in functions_of(code_of(graph)))
+    return names
 
 
 def _names_of(excerpt: Excerpt) -> list[str]:
@@ -212,34 +232,33 @@ def _add_keys(draft: Draft, graph: str, fragment: Fragment) -> None:
     if not missing or (into.state.kind == "other" and not into.state.site):
         return
     own_state(draft, graph)
-    origin = fragment.look()
-    same_kind = origin.code.state.kind == into.state.kind
-    plain = [key for key in missing if origin.code.state.keys[key.name].site is None]
-    for key in plain:
-        add_key(draft, AddKey(graph, key.name, "list[Any]", key.reducer))
+    sites = fragment.look().code.state.keys
     for key in missing:
-        if key not in plain:
-            _add_declared_key(draft, graph, fragment, key.name, same_kind)
+        if sites[key.name].site is None:
+            add_key(draft, AddKey(graph, key.name, "list[Any]", key.reducer))
+    if declared := [key.name for key in missing if sites[key.name].site]:
+        with draft.step(graph) as step:
+            _declare_keys(step, fragment, declared)
 
 
-def _add_declared_key(
-    draft: Draft, graph: str, fragment: Fragment, name: str, same_kind: bool
-) -> None:
-    def statement() -> ast.AnnAssign:
-        site = fragment.look().code.state.keys[name].site
-        assert site is not None and isinstance(site.node, ast.AnnAssign)
-        return site.node
+def _declare_keys(step: Step, fragment: Fragment, keys: list[str]) -> None:
+    """Declare keys as the fragment does, below the types and reducers that they need."""
 
-    with draft.step(graph) as step:
-        site, state = state_class(step)
-        top = syntax.top_statement(site.source, state.lineno)
-        parts = filter(None, (statement().annotation, statement().value if same_kind else None))
-        names = [found.id for part in parts for found in syntax.free_names(part)]
-        pieces, _ = fragment.carry(step, names, site._replace(node=top))
-        if pieces:
-            step.patch(site).add_before(top, "".join(f"{gap(2)}{p}\n" for p in pieces) + gap(2))
-        declare_like(step, statement(), same_kind)
-        step.want.keys[name] = fragment.look().want.keys[name]
+    def statements() -> list[ast.AnnAssign]:
+        origin = fragment.look()
+        return [declaration_of(origin, key)[2] for key in keys]
+
+    same_kind = fragment.look().code.state.kind == step.code.state.kind
+    site, state = state_class(step)
+    top = syntax.top_statement(site.source, state.lineno)
+    parts = [part for s in statements() for part in (s.annotation, same_kind and s.value) if part]
+    names = [found.id for part in parts for found in syntax.free_names(part)]
+    pieces, _ = fragment.carry(step, names, site._replace(node=top))
+    if pieces:
+        step.patch(site).add_before(top, "".join(f"{gap(2)}{p}\n" for p in pieces) + gap(2))
+    declare(step, [declaration_like(step, statement, same_kind) for statement in statements()])
+    reducers = fragment.look().want.keys
+    step.want.keys.update({key: reducers[key] for key in keys})
 
 
 def duplicate(draft: Draft, edit: Duplicate) -> None:
@@ -247,7 +266,7 @@ def duplicate(draft: Draft, edit: Duplicate) -> None:
     look = draft.look(edit.graph)
     for name in edit.nodes:
         look.node(name)
-    names = {n: new for n, new in free_names(look, look).items() if n in edit.nodes}
+    names = _names_for(look, [name for name in look.code.nodes if name in edit.nodes])
     excerpt = Excerpt(look, names)
     site = look.code.creation.site
     functions = [look.code.nodes[name].function for name in names]

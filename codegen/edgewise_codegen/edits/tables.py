@@ -165,7 +165,8 @@ def _rewrite_placeholder(step: Step, function: Site, labels: Collection[str]) ->
     returns, value = placeholder(labels, literal, patch.style)
     if node.returns:
         patch.replace(node.returns, returns)
-    patch.replace(result, value)
+    if patch.code(result) != value:
+        patch.replace(node.body[0], f"return {value}")
 
 
 def _change_literal(

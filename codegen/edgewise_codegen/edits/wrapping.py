@@ -10,7 +10,8 @@ from itertools import pairwise
 
 from edgewise_codegen.edits.style import STRING_OR_COMMENT, Style, display_width, indentation
 
-_TOKEN = re.compile(rf"{STRING_OR_COMMENT}|[][(){{}},]|\bfor\b")
+_TOKEN = re.compile(rf"{STRING_OR_COMMENT}|[][(){{}},]|\bfor\b|\bif\b")
+_RETURNED_TEXT = re.compile(rf"\s*return ({STRING_OR_COMMENT})$")
 _FROM_IMPORT = re.compile(r"(\s*from \S+ import )([\w, ]+)$")
 
 
@@ -19,38 +20,54 @@ class _Bracket:
     start: int
     end: int = -1
     commas: list[int] = field(default_factory=list)
-    comprehension: bool = False
+    clauses: list[int] = field(default_factory=list)
 
 
 def wrap(line: str, style: Style, above: str = "", below: str = "") -> list[str]:
     """`line` as lines that fit, where that can be done. `above` and `below` are its neighbours."""
     if display_width(line) <= style.width or '"""' in line or "'''" in line:
         return [line]
+    indent = indentation(line)
+    if text := _RETURNED_TEXT.match(line):
+        inner = indent + style.indent + text[1]
+        fits = display_width(inner) <= style.width
+        return [f"{indent}return (", inner, f"{indent})"] if fits else [line]
     if plain := _FROM_IMPORT.match(line):
         line = f"{plain[1]}({plain[2]})"
     scanned = _scan(line)
-    if scanned is None:
-        return [line]
-    whole, brackets = scanned
-    indent = indentation(line)
-    if whole.commas and line[whole.commas[0] + 1 :].strip():
+    if scanned and (whole := scanned[0]).commas and line[whole.commas[0] + 1 :].strip():
         hugged = above.rstrip().endswith(("(", "[", "{")) and below.lstrip()[:1] in tuple(")]}")
-        if hugged and not whole.comprehension:
+        if hugged and not whole.clauses:
             return _lines(_items(line, whole), indent, ",", style)
         return [line]
-    filled = [b for b in brackets if line[b.start + 1 : b.end].strip()]
-    if not filled:
+    return _opened(line, style)
+
+
+def _opened(line: str, style: Style) -> list[str]:
+    """`line` with one bracket opened out: a function's parameters, else the last that can be."""
+    scanned = _scan(line)
+    brackets = [b for b in scanned[1] if _can_open(line, b)] if scanned else []
+    if not brackets:
         return [line]
-    bracket = filled[0] if re.match(r"\s*(async )?def ", line) else filled[-1]
-    if bracket.comprehension:
-        items, comma = [line[bracket.start + 1 : bracket.end].strip()], ""
+    bracket = brackets[0] if re.match(r"\s*(async )?def ", line) else brackets[-1]
+    indent = indentation(line)
+    inner = indent + style.indent
+    if bracket.clauses:
+        cuts = pairwise([bracket.start + 1, *bracket.clauses, bracket.end])
+        element, *clauses = (inner + line[start:end].strip() for start, end in cuts)
+        middle = [*_opened(element, style), *clauses]
     else:
-        items, comma = _items(line, bracket), "," if _takes_comma(line, bracket) else ""
-    return [
-        line[: bracket.start + 1],
-        *_lines(items, indent + style.indent, comma, style),
-        *wrap(indent + line[bracket.end :], style),
-    ]
+        comma = "," if _takes_comma(line, bracket) else ""
+        middle = _lines(_items(line, bracket), inner, comma, style)
+    return [line[: bracket.start + 1], *middle, *wrap(indent + line[bracket.end :], style)]
+
+
+def _can_open(line: str, bracket: _Bracket) -> bool:
+    """Not an empty bracket, nor a look-up such as `state["key"]`."""
+    if not line[bracket.start + 1 : bracket.end].strip():
+        return False
+    is_literal = line[: bracket.start].endswith("Literal")
+    return line[bracket.start] != "[" or is_literal or _takes_comma(line, bracket)
 
 
 def _scan(line: str) -> tuple[_Bracket, list[_Bracket]] | None:
@@ -72,8 +89,8 @@ def _scan(line: str) -> tuple[_Bracket, list[_Bracket]] | None:
             return None
         elif token == ",":
             stack[-1].commas.append(match.start())
-        elif token == "for":
-            stack[-1].comprehension = True
+        elif token == "for" or (token == "if" and stack[-1].clauses):
+            stack[-1].clauses.append(match.start())
     return (whole, closed) if len(stack) == 1 else None
 
 

@@ -132,3 +132,11 @@ def test_a_subgraph_with_a_parallel_sibling_is_not_inlined(tmp_path):
     document.apply(Connect("builder", "read", "answer"))
     with pytest.raises(EditRefused, match="parallel"):
         document.apply(Inline("builder", "part"))
+
+
+def test_a_duplicated_subgraph_is_edited_apart_from_the_first(tmp_path):
+    document = opened(tmp_path, PLAIN)
+    document.apply(Extract("builder", ("think",), "part"))
+    document.apply(Duplicate("builder", ("part",)))
+    document.apply(AddNode("builder::part_2", "extra"))
+    assert [node.name for node in document.graph("builder::part").topology.nodes] == ["think"]

@@ -202,3 +202,12 @@ def test_settings_are_written_read_back_and_cleared(tmp_path):
     assert log_of(document) == ["read", "think", "answer"]
     document.apply(Batch((SetRetry(*at, None), SetDefer(*at, False), SetTimeout(*at, None))))
     assert document.text == PLAIN
+
+
+def test_a_rename_reaches_the_calls_that_run_the_graph(tmp_path):
+    runs = (
+        'graph.invoke({}, interrupt_before=["think"])\ngraph.update_state(c, {}, as_node="think")\n'
+    )
+    document = opened(tmp_path, PLAIN + runs)
+    document.apply(RenameNode("builder", "think", "muse"))
+    assert document.text.endswith(runs.replace("think", "muse"))
