@@ -20,6 +20,8 @@ COMMANDS = (
     "trace",
     "diff",
     "coverage",
+    "tools",
+    "serve",
     "test",
 )
 HELP = (

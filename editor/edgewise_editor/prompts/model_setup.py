@@ -20,8 +20,9 @@ from edgewise.nodes.settings import (
     resolve,
     users_variables,
 )
-from edgewise.project import SETTINGS_FILE, ProjectError
+from edgewise.project import ProjectError
 from edgewise_codegen.files import read_bytes, write_atomically
+from edgewise_editor.settings_file import editing_settings
 
 TEST_SECONDS = 30
 
@@ -75,7 +76,7 @@ def save_form(root: Path, form: ModelForm) -> None:
             set_key(root / ENV_FILE, name, value)
     old, new = read_table(root).model_dump(), _table(root, form).model_dump()
     if changed := {key: value for key, value in new.items() if value != old[key]}:
-        _write_table(root / SETTINGS_FILE, changed)
+        _write_table(root, changed)
 
 
 def try_connection(settings: ModelSettings) -> str:
@@ -108,20 +109,17 @@ def _table(root: Path, form: ModelForm) -> ModelTable:
     return table.model_copy(update=typed)
 
 
-def _write_table(path: Path, changed: dict[str, object]) -> None:
-    text = (read_bytes(path) or b"").decode("utf-8-sig")
-    document = tomlkit.parse(text.replace("\r\n", "\n"))
-    if isinstance(name := document.get("model"), str):
-        del document["model"]
-        changed = {"name": name} | changed
-    table = document.setdefault("model", tomlkit.table())
-    for key, value in changed.items():
-        if value == ModelTable.model_fields[key].default:
-            table.pop(key, None)
-        else:
-            table[key] = value
-    line_end = "\r\n" if "\r\n" in text else "\n"
-    write_atomically(path, tomlkit.dumps(document).replace("\n", line_end).encode())
+def _write_table(root: Path, changed: dict[str, object]) -> None:
+    with editing_settings(root) as document:
+        if isinstance(name := document.get("model"), str):
+            del document["model"]
+            changed = {"name": name} | changed
+        table = document.setdefault("model", tomlkit.table())
+        for key, value in changed.items():
+            if value == ModelTable.model_fields[key].default:
+                table.pop(key, None)
+            else:
+                table[key] = value
 
 
 def _ignore_in_git(root: Path) -> None:
