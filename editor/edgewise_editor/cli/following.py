@@ -38,8 +38,8 @@ def json_option(text: str, option: str) -> Any:
         raise typer.BadParameter(f"{error}{quoted}", param_hint=option) from error
 
 
-def print_json(value: Any) -> None:
-    print(json.dumps(value, ensure_ascii=False, indent=2))
+def print_json(value: Any, compact: bool = False) -> None:
+    print(json.dumps(value, ensure_ascii=False, indent=None if compact else 2))
 
 
 def crossing_json(crossing: Crossing) -> dict[str, Any]:

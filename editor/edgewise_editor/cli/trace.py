@@ -18,6 +18,8 @@ from edgewise_editor.runs.history import store_here
 
 # The state on every edge grows with the square of a run's length.
 MOST_STATE_BYTES = 10_000_000
+# Indenting takes several times as long, and nobody reads so many by eye.
+MOST_INDENTED_EDGES = 1_000
 
 app = typer.Typer()
 
@@ -35,7 +37,8 @@ def trace(
     with store_here() as store:
         log = store.log(run)
         if format == "json":
-            print_json(_as_json(log, _states_fit(log) if state is None else state))
+            data = _as_json(log, _states_fit(log) if state is None else state)
+            print_json(data, compact=len(log.crossings) > MOST_INDENTED_EDGES)
         else:
             print(plain_text("\n".join(_lines(log))))
 

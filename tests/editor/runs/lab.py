@@ -24,6 +24,7 @@ BODY = """
 import logging
 import operator
 import os
+import subprocess
 import sys
 import time
 from dataclasses import dataclass
@@ -74,6 +75,8 @@ def small(state):
     if mode == "fail":
         raise ValueError("not yet fixed")
     if mode == "hang" and os.path.exists("hang"):
+        if os.path.exists("fifo"):
+            subprocess.Popen(["sleep", "600"], stdout=open("fifo", "w"))
         print("hanging", os.getpid(), flush=True)
         time.sleep(600)
     if mode == "crash":

@@ -174,6 +174,7 @@ def test_the_modules_own_store_is_never_written(cli, root):
 @pytest.mark.parametrize(("sent", "status"), [("SIGKILL", "crashed"), ("SIGINT", "stopped")])
 def test_the_child_ends_with_its_parent_and_the_run_can_be_resumed(cli, root, sent, status):
     (root / "hang").touch()
+    os.mkfifo(root / "fifo")
     command = [
         sys.executable,
         "-m",
@@ -186,8 +187,10 @@ def test_the_child_ends_with_its_parent_and_the_run_can_be_resumed(cli, root, se
     # A shell that runs the tests in the background has them ignore SIGINT.
     heed = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.default_int_handler)}
     with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8", **heed) as parent:
-        next(line for line in parent.stderr if line.startswith("hanging"))
-        os.kill(parent.pid, getattr(signal, sent))
+        with open(root / "fifo") as held_by_a_grandchild:
+            next(line for line in parent.stderr if line.startswith("hanging"))
+            os.kill(parent.pid, getattr(signal, sent))
+            assert held_by_a_grandchild.read() == ""
         parent.communicate()
 
     deadline = time.monotonic() + WAIT

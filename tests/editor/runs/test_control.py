@@ -2,6 +2,7 @@
 
 import runpy
 import sys
+from collections import Counter
 
 import pytest
 
@@ -22,7 +23,7 @@ from edgewise.host.protocol import (
     RunNode,
     Start,
 )
-from edgewise.trace.coverage import edge_text
+from edgewise.trace.coverage import edge_text, stored_coverage
 from edgewise_editor.runs.test_writer import replay_test
 from tests.editor.runs.lab import SECRET, SMALL_PATH, Lab, write_lab
 
@@ -156,6 +157,19 @@ def test_a_fork_goes_its_own_way_and_leaves_the_run_alone(lab):
     assert fork.result["log"] == ["sort", "large", "note", "work 1", "work 2"]
     assert lab.calls() == ["note"]
     assert lab.path(first.run) == SMALL_PATH
+
+
+def test_a_fork_adds_only_its_own_crossings_to_coverage(lab):
+    def counts():
+        with lab.store() as store:
+            return Counter(stored_coverage(store, lab.module, store.topology("last")).counts)
+
+    first = lab.send(PLAIN)
+    before = counts()
+
+    lab.send(Fork(first.run, 2))
+
+    assert sorted(map(edge_text, (counts() - before).elements())) == sorted(SMALL_PATH[4:])
 
 
 def test_a_fork_can_start_inside_a_subgraph(lab):
