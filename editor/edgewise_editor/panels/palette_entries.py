@@ -18,7 +18,8 @@ Dropper = Callable[[Document, str, Edge | None], Applied]
 class PaletteEntry:
     """`source` is a small graph module to paste, and `drop` a function to call in its place.
 
-    With neither, the entry is an empty function, or the router or note that `role` names.
+    With neither, the entry is an empty function, or the router or note that `role` names. An
+    entry with `ask` stands for the one that this returns, which is None if the user backs out.
     """
 
     title: str
@@ -28,13 +29,14 @@ class PaletteEntry:
     section: str = ""
     source: str | None = None
     drop: Dropper | None = None
+    ask: "Callable[[], PaletteEntry | None] | None" = None
 
     @property
     def key(self) -> str:
         return "router" if self.is_plain("router") else f"{self.section}/{self.title}"
 
     def is_plain(self, role: str) -> bool:
-        return self.role == role and not self.source and not self.drop
+        return self.role == role and not (self.source or self.drop or self.ask)
 
     def add_to(self, document: Document, graph: str, into: Edge | None) -> Applied:
         if self.drop:

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 
 from platformdirs import user_documents_path
 from PySide6.QtCore import QProcess
-from PySide6.QtWidgets import QFileDialog, QMenu
+from PySide6.QtWidgets import QMenu
 
 from edgewise.errors import GraphError
 from edgewise_codegen.files import write_atomically
 from edgewise_codegen.model import Dialect
 from edgewise_editor.examples import Example, copy_example
+from edgewise_editor.panels.file_dialogs import ask_for_file, ask_for_folder, ask_where_to_write
 from edgewise_editor.panels.widgets import no_mnemonic
 from edgewise_editor.workspace.actions import Action
 from edgewise_editor.workspace.external_editor import editor_command
 from edgewise_editor.workspace.open_file import OpenFile
 from edgewise_editor.workspace.parts import ENGINES
-from edgewise_editor.workspace.saving import ask_for_path
 
 if TYPE_CHECKING:
     from edgewise_editor.workspace.window import Window
@@ -113,16 +113,13 @@ def _new(window: "Window") -> None:
 
 
 def _open(window: "Window") -> None:
-    kinds = "Graphs and prompt nodes (*.py *.yaml)"
-    name, _ = QFileDialog.getOpenFileName(window, "Open a file", str(_folder(window)), kinds)
-    if name:
-        window.open(Path(name))
+    if path := ask_for_file(window, _folder(window), "Graphs and prompt nodes (*.py *.yaml)"):
+        window.open(path)
 
 
 def _open_folder(window: "Window") -> None:
-    name = QFileDialog.getExistingDirectory(window, "Open a folder", str(window.bench.root or ""))
-    if name:
-        window.open(Path(name))
+    if path := ask_for_folder(window, window.bench.root or Path.cwd()):
+        window.open(path)
 
 
 def _list_recent(window: "Window", menu: QMenu) -> None:
@@ -143,7 +140,7 @@ def _export(window: "Window") -> None:
     to: Dialect = "langgraph" if graph.dialect == "edgewise" else "edgewise"
     kinds = f"{PICTURES};;Python for {ENGINES[to]} (*.py)"
     start = bench.file.path.with_name(f"{bench.file.path.stem}_export")
-    path, notices = ask_for_path(window, "Export", start, kinds), []
+    path, notices = ask_where_to_write(window, "Export", start, kinds), []
     if path is None:
         return
     if path.suffix in FORMATS:

@@ -1,6 +1,6 @@
 """Between the canvas and the workbench: draw what is shown, and turn gestures into edits."""
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
 from edgewise.graph.topology import END, SEPARATOR, Edge, Router
@@ -33,7 +33,10 @@ class Gestures(QObject):
         self._bench.typing.settle()
         drop = drop or self._canvas.drop_here()
         self._canvas.setFocus()
-        if entry.is_plain("note"):
+        if ask := entry.ask:
+            # A dialog must wait until the drag is over.
+            QTimer.singleShot(0, self, lambda: (chosen := ask()) and self.add(chosen, drop))
+        elif entry.is_plain("note"):
             self._canvas.add_note(drop)
         elif entry.is_plain("router"):
             self._add_router(drop)

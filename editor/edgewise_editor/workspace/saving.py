@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QTimer
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from edgewise.errors import GraphError
 from edgewise_codegen import ChangedOnDisk, MergeConflict
+from edgewise_editor.panels.file_dialogs import ask_where_to_write
 from edgewise_editor.workspace.open_file import OpenFile
 from edgewise_editor.workspace.project_files import Stamps, project_stamps, stamps
 
@@ -57,7 +58,7 @@ class Saving(QObject):
 
     def save_as(self, file: OpenFile) -> bool:
         self._commit_typing()
-        path = ask_for_path(self._window, "Save as", file.path, f"*{file.path.suffix}")
+        path = ask_where_to_write(self._window, "Save as", file.path, f"*{file.path.suffix}")
         if path is None:
             return False
         if path == file.path and not file.untitled:
@@ -198,21 +199,6 @@ class Saving(QObject):
         files, self._unkept = self._unkept, set()
         for file in files.intersection(self._bench.files):
             file.keep_draft()
-
-
-def ask_for_path(window: QWidget, title: str, start: Path, kinds: str) -> Path | None:
-    """Ask where to write. A name without an ending gets that of the chosen kind."""
-
-    def suit(kind: str) -> None:
-        dialog.setDefaultSuffix(kind.rpartition(".")[2].rstrip(")"))
-
-    dialog = QFileDialog(window, title, str(start), kinds)
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.filterSelected.connect(suit)
-    suit(dialog.selectedNameFilter())
-    path = Path(dialog.selectedFiles()[0]).resolve() if dialog.exec() else None
-    dialog.deleteLater()
-    return path
 
 
 def _conflict_key(file: OpenFile) -> str:

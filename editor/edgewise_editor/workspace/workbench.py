@@ -1,10 +1,11 @@
 """What is open, shown and selected. Panels read it and follow its signals."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QEventLoop, QMetaObject, QObject, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from edgewise.errors import GraphError
@@ -20,6 +21,8 @@ from edgewise_editor.workspace.open_file import Make, OpenFile
 from edgewise_editor.workspace.parts import still_there
 from edgewise_editor.workspace.saving import Saving
 from edgewise_editor.workspace.typing_buffer import TypingBuffer
+
+LARGE_BYTES = 100_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +59,7 @@ class Workbench(QObject):
 
     def __init__(self, window: QWidget, banners: Banners) -> None:
         super().__init__(window)
-        self.banners = banners
+        self._window, self.banners = window, banners
         self.file: OpenFile | None = None
         self.root: Path | None = None
         self.graph: Graph | None = None
@@ -67,6 +70,7 @@ class Workbench(QObject):
         self._filled: tuple[Graph, Graph] | None = None
         self.typing = TypingBuffer(self)
         self.typing.read.connect(self.refresh)
+        self.typing.typed.connect(lambda: banners.dismiss("message"))
         self.saving = Saving(self, window)
 
     @property
@@ -96,8 +100,7 @@ class Workbench(QObject):
             self.switch_to(None, root=path)
             return True
         try:
-            file = next((file for file in self._views if file.path == path), None)
-            self.switch_to(file or OpenFile.open(path))
+            self.switch_to(self._tab_of(path) or self._read(path))
             if name and self.file and self.file.document.reading:
                 self.pick(find_graph(self.file.document.reading, name).id)
         except GraphError as error:
@@ -227,6 +230,23 @@ class Workbench(QObject):
             self._view.selection = tuple(selection)
         self._resolve()
         self._announce(selection_changed=self.selection != before)
+
+    def _read(self, path: Path) -> OpenFile:
+        """Open a file. A large one is read on another thread, while the window goes on working."""
+        if not (self._window.isVisible() and path.is_file() and path.stat().st_size > LARGE_BYTES):
+            return OpenFile.open(path)
+        self.banners.post("opening", f"Opening {path.name}…", closable=False)
+        waiting = QEventLoop()
+        with ThreadPoolExecutor(1, "reader") as worker:
+            reading = worker.submit(OpenFile.open, path)
+            queued = Qt.ConnectionType.QueuedConnection
+            reading.add_done_callback(lambda _: QMetaObject.invokeMethod(waiting, "quit", queued))
+            waiting.exec()
+        self.banners.dismiss("opening")
+        return self._tab_of(path) or reading.result()
+
+    def _tab_of(self, path: Path) -> OpenFile | None:
+        return next((file for file in self._views if file.path == path), None)
 
     def _travel(self, move: Callable[[OpenFile], None]) -> None:
         self.typing.settle()

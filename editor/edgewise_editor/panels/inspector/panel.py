@@ -26,6 +26,7 @@ class Inspector(QScrollArea):
         self._bench, self._commands = bench, commands
         self._fields: dict[tuple[object, ...], Field] = {}
         self._offered: list[str] = []
+        self._shown: tuple[object, ...] = ()
         self._title = ShortLabel(role="title")
         self._note = label(role="muted")
         self._hint = label(role="muted")
@@ -72,9 +73,16 @@ class Inspector(QScrollArea):
         bench = self._bench
         if bench.typing.reading:
             return
+        # While the code does not parse, the last form stays, as the last picture does.
+        broken = bool(bench.file and bench.file.error and bench.editable)
+        for field in self._fields.values():
+            field.setEnabled(not broken)
+        if broken and self._shown == (bench.file, bench.selection):
+            return
+        self._shown = bench.file, bench.selection
         form = Form("", hint="Open a graph to see its parts here.")
         if bench.file and bench.shown:
-            document = bench.file.document if bench.editable and not bench.file.error else None
+            document = bench.file.document if bench.editable and not broken else None
             form = form_for(document, bench.shown, bench.selection)
         self._title.setText(form.title)
         self._hint.setText(form.hint)
