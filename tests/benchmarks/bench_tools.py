@@ -17,7 +17,7 @@ from tests.benchmarks.report import against_limit, heading
 from tests.services.programs import free_port
 from tests.tool_server import COMMAND, HttpServer
 
-CALLS = 500
+ROUNDS, CALLS = 15, 40
 SUM = {"a": 1, "b": 2}
 
 
@@ -34,11 +34,13 @@ async def overhead(title, server, table, root):
             "acall_tool": lambda: acall_tool("s", "add", SUM, root=root),
         }
         times = {name: [] for name in ways}
-        for _ in range(CALLS):
+        # In rows, so that what a call leaves to be cleaned up is charged to its own kind.
+        for _ in range(ROUNDS):
             for name, way in ways.items():
                 started = time.perf_counter()
-                await way()
-                times[name].append((time.perf_counter() - started) * 1000)
+                for _ in range(CALLS):
+                    await way()
+                times[name].append((time.perf_counter() - started) * 1000 / CALLS)
     bare = median(times.pop("bare"))
     for name, taken in times.items():
         work = f"`{name}` over {title}, beyond the SDK's {bare:.2f} ms"

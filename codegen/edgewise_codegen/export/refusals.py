@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from edgewise_codegen.checks import check_graph
@@ -14,7 +15,7 @@ Files = Mapping[Path, Rewrite]
 
 
 def refuse_hidden_faults(graph: Graph, files: Files) -> None:
-    for problem in check_graph(graph):
+    for problem in check_graph(replace(graph, dialect="edgewise")):
         if problem.code in ("unknown-key", "unknown-node"):
             reason = (
                 f"{problem.message} Edgewise stops there and LangGraph may not, so fix it first."

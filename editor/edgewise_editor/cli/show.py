@@ -3,15 +3,19 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from edgewise.project import Target
-from edgewise_codegen.export.diagrams import as_json, as_mermaid, as_plantuml
+from edgewise_codegen.export.diagrams import as_json
 from edgewise_codegen.files import write_atomically
 from edgewise_codegen.model import Graph
 from edgewise_codegen.read import find_graph, read_module
+from edgewise_editor.pictures import picture
+
+if TYPE_CHECKING:
+    from edgewise_codegen.layout.file import Layout
 
 Format = Literal["json", "mermaid", "plantuml", "svg", "png"]
 
@@ -41,7 +45,8 @@ def show(
             errors="backslashreplace"
         )
     else:
-        data = _picture(graph, format, expand)
+        layout = _saved_layout(graph) if format in ("svg", "png") else None
+        data = picture(graph.topology, format, layout, expand=expand)
         if len(module.graphs) > 1 and not target.name:
             ids = ", ".join(each.id for each in module.graphs)
             print(f"This is {graph.id}. FILE:NAME picks one of: {ids}.", file=sys.stderr)
@@ -53,21 +58,10 @@ def show(
         write_atomically(output, data)
 
 
-def _picture(graph: Graph, format: Format, expand: bool) -> bytes:
-    if format in ("mermaid", "plantuml"):
-        write = as_mermaid if format == "mermaid" else as_plantuml
-        return write(graph.topology, expand=expand).encode()
-
+def _saved_layout(graph: Graph) -> "Layout | None":
     from edgewise_codegen.layout.file import load_layouts
 
     layouts, warning = load_layouts(graph.path)
     if warning:
         print(warning, file=sys.stderr)
-    if format == "svg":
-        from edgewise_codegen.layout.svg import render_svg
-
-        return render_svg(graph.topology, layouts.get(graph.id), expand=expand).encode()
-
-    from edgewise_editor.canvas.image import render_png
-
-    return render_png(graph.topology, layouts.get(graph.id), expand=expand)
+    return layouts.get(graph.id)

@@ -17,7 +17,11 @@ from edgewise.project import Target
 from edgewise_editor.workspace import recovery
 from edgewise_editor.workspace.window import Window
 
-FEATURES: tuple[str, ...] = ("edgewise_editor.debugger", "edgewise_editor.prompts")
+FEATURES: tuple[str, ...] = (
+    "edgewise_editor.debugger",
+    "edgewise_editor.prompts",
+    "edgewise_editor.tools",
+)
 """Modules with an `install(window)`. They are loaded once the first picture is on screen."""
 
 NO_DISPLAY = (

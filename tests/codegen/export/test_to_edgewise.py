@@ -57,6 +57,13 @@ def test_what_has_no_equivalent_is_listed_with_its_line(tmp_path, old, new, reas
         export_module(write(tmp_path / "m.py", body, "langgraph"), "edgewise", tmp_path / "out.py")
 
 
+def test_a_key_that_only_a_router_sees_is_refused(tmp_path):
+    router = 'builder.add_conditional_edges("a", lambda s: s["next"], [END])\ngraph ='
+    body = PLAIN.replace('{"k": [1]}', '{"next": END}').replace("graph =", router)
+    with pytest.raises(ExportRefused, match='writes "next"'):
+        export_module(write(tmp_path / "m.py", body, "langgraph"), "edgewise", tmp_path / "out.py")
+
+
 def test_a_module_in_that_dialect_already_is_refused(tmp_path):
     with pytest.raises(ExportRefused, match="already imports from edgewise"):
         export_module(write(tmp_path / "m.py", PLAIN), "edgewise", tmp_path / "out.py")
