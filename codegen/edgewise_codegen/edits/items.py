@@ -5,10 +5,11 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from edgewise_codegen.edits.patch import Patch, Span, wrappable
+from edgewise_codegen.edits.patch import Patch, Positioned, Span, wrappable
 
 Container = ast.Call | ast.Dict | ast.List | ast.Set | ast.Tuple | ast.Subscript | ast.ImportFrom
 
+_CLOSER = re.compile(r"\s*\)")
 _COMMA = re.compile(r"[ \t]*,[ \t]*")
 
 
@@ -38,10 +39,14 @@ class Items:
                 nodes = list(inner.elts) if isinstance(inner, ast.Tuple) else [inner]
             case _:
                 nodes = list(container.elts)
-        spans = [patch.span(node) for node in nodes]
+        end = patch.span(container).end
+        spans = [_with_brackets(patch, node, end) for node in nodes]
         if isinstance(container, ast.Dict):
             spans = [
-                Span(patch.span(key).start if key else span.start - len("**"), span.end)
+                Span(
+                    _with_brackets(patch, key, end).start if key else span.start - len("**"),
+                    span.end,
+                )
                 for key, span in zip(container.keys, spans, strict=True)
             ]
         return cls(patch, container, list(nodes), spans)
@@ -109,6 +114,17 @@ class Items:
     def _alone(self, span: Span) -> bool:
         """Whether an item has its lines to itself."""
         return not self.patch.before(span.start).strip() and self.patch.after(span.end) in ("", ",")
+
+
+def _with_brackets(patch: Patch, node: Positioned, limit: int) -> Span:
+    """An item with the brackets around it that close before `limit`, its container's end."""
+    start, end = patch.span(node)
+    while (closer := _CLOSER.match(patch.text, end)) and closer.end() < limit:
+        opener = patch.text.rfind("(", 0, start)
+        if patch.text[opener + 1 : start].strip():
+            break
+        start, end = opener, closer.end()
+    return Span(start, end)
 
 
 def keyword_of(call: ast.Call, *names: str) -> ast.keyword | None:

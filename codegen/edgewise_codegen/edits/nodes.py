@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from edgewise.graph.topology import END, START, Router
 from edgewise_codegen.edits import syntax
-from edgewise_codegen.edits.calls import NODE_METHODS, add_calls, last_call, last_node_call
+from edgewise_codegen.edits.calls import NODE_METHODS, add_calls, last_call, last_node_call, node_of
 from edgewise_codegen.edits.draft import Draft, Step, code_of, every_graph, where
 from edgewise_codegen.edits.expressions import parse_expression, require_names
 from edgewise_codegen.edits.functions import (
@@ -22,7 +22,7 @@ from edgewise_codegen.edits.mentions import respell, respell_all
 from edgewise_codegen.edits.parallel import runs_beside
 from edgewise_codegen.edits.shape import RouterId, router_id
 from edgewise_codegen.edits.tables import TableChange, change_table, other_uses, table_of
-from edgewise_codegen.model import Mention
+from edgewise_codegen.model import Call, Mention
 
 _LONGEST = 200
 
@@ -132,12 +132,23 @@ def _respell(step: Step, mentions: list[Mention], new: str) -> None:
             spelled.append(mention)
             continue
         patch, function = step.patch(mention.use), mention.use.node
-        if call.method != "add_node" or not isinstance(call.site.node, ast.Call):
-            raise EditRefused(f"The node at {where(call.site)} takes its function's name.")
+        if call.method == "add_sequence":
+            _name_in_sequence(step, call, mention.node or "", new)
+            continue
         start, name = patch.span(function).start, patch.style.string(new)
         between = ", " if patch.before(start).strip() else f",\n{patch.indent_at(start)}"
-        patch.insert(start, name + between + ("" if call.site.node.args else "action="))
+        patch.insert(start, name + between + ("" if node_of(call).args else "action="))
     respell_all(step, spelled, new)
+
+
+def _name_in_sequence(step: Step, call: Call, old: str, new: str) -> None:
+    """A bare function in `add_sequence` takes a name by becoming a pair."""
+    patch = step.patch(call.site)
+    listed = getattr(call.arguments.get("nodes"), "elts", ())
+    function = next((item for item in listed if syntax.last_name(item) == old), None)
+    if function is None:
+        raise EditRefused(f'The sequence at {where(call.site)} does not list "{old}" itself.')
+    patch.replace(function, f"({patch.style.string(new)}, {patch.code(function)})")
 
 
 def _rename_in_runs(step: Step, old: str, new: str) -> None:

@@ -227,6 +227,12 @@ def _add_keys(draft: Draft, graph: str, fragment: Fragment) -> None:
             draft.notices.append(
                 f'The pasted nodes use "{new}", because "{key.name}" has no reducer here.'
             )
+    types = {key.name: key.type for key in draft.graph(graph).topology.keys}
+    draft.notices += [
+        f'"{key.name}" is {types[key.name]} here, and the pasted nodes expect {key.type}.'
+        for key in fragment.look().graph.topology.keys
+        if types.get(key.name, key.type) != key.type and "Any" not in types[key.name] + key.type
+    ]
     missing = [key for key in fragment.look().graph.topology.keys if key.name not in present]
     into = draft.look(graph).code
     if not missing or (into.state.kind == "other" and not into.state.site):

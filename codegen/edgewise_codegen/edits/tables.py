@@ -85,7 +85,7 @@ def change_table(step: Step, router: Router, change: TableChange) -> None:
     shared = other_uses(step, code)
     if code.form in ("dict", "list", "unknown"):
         _change_display(step, router, change, plain)
-    elif code.form == "none" or answered or shared or not (plain and new and code.understood):
+    elif answered or shared or not (plain and new and _literal_is_table(step, router)):
         sent = {edge.target: edge.target for edge in router.edges if edge.label is None}
         at = code.call.site
         entries = {_label(step, k, at): step.spell(v, at) for k, v in (new | sent).items()}
@@ -100,6 +100,12 @@ def change_table(step: Step, router: Router, change: TableChange) -> None:
         "nowhere."
         for mention in answered
     ]
+
+
+def _literal_is_table(step: Step, router: Router) -> bool:
+    """Whether changing the router's `Literal` is all that it takes to change its edges."""
+    code, members = step.code.routers[router], mentions_of(step, router, "literal")
+    return code.form == "literal" and code.understood and all(container_of(m.use) for m in members)
 
 
 def _label(step: Step, label: str, at: Site, keys: Collection[ast.expr | None] = ()) -> str:

@@ -49,7 +49,9 @@ def _opened(line: str, style: Style) -> list[str]:
     brackets = [b for b in scanned[1] if _can_open(line, b)] if scanned else []
     if not brackets:
         return [line]
-    bracket = brackets[0] if re.match(r"\s*(async )?def ", line) else brackets[-1]
+    bracket = brackets[0] if re.match(r"\s*(async )?def .*:$", line) else brackets[-1]
+    if len(brackets) > 1 and display_width(line[: bracket.start + 1]) > style.width:
+        return [line]
     indent = indentation(line)
     inner = indent + style.indent
     if bracket.clauses:

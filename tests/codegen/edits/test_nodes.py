@@ -211,3 +211,9 @@ def test_a_rename_reaches_the_calls_that_run_the_graph(tmp_path):
     document = opened(tmp_path, PLAIN + runs)
     document.apply(RenameNode("builder", "think", "muse"))
     assert document.text.endswith(runs.replace("think", "muse"))
+
+
+def test_a_bare_function_in_a_sequence_becomes_a_pair(tmp_path):
+    document = opened(tmp_path, BY_NAME + "b = StateGraph(State).add_sequence([read, think])\n")
+    document.apply(RenameNode("b", "think", "muse"))
+    assert document.text.endswith('add_sequence([read, ("muse", think)])\n')

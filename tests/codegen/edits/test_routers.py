@@ -107,3 +107,11 @@ def test_a_join_replaces_direct_edges_and_gives_them_back(tmp_path):
     assert Edge("think", "answer") not in document.graphs[0].topology.edges
     document.apply(SplitJoin("builder", sources, "answer"))
     assert {Edge(name, "answer") for name in sources} <= set(document.graphs[0].topology.edges)
+
+
+def test_a_table_of_truth_values_gets_a_truth_value(tmp_path):
+    text = PLAIN.replace('pick, {"easy": "answer", "hard": "think"}', 'bool, {True: ("think")}')
+    document = opened(tmp_path, text)
+    (router,) = document.graphs[0].topology.routers
+    document.apply(AddLabel("builder", "read", router.name, "False", "answer"))
+    assert '{True: ("think"), False: "answer"}' in document.text
