@@ -155,7 +155,7 @@ def ours(path, count):
         zoom.append(hand.wheel(1))
     zoom += [hand.wheel(-1) for _ in zoom]
     close_pan, close_drag = [], []
-    for scale in (0.5, 1):
+    for scale in (0.51, 1):
         canvas.zoom_by(scale / canvas.camera.zoom)
         close_pan += hand.pan()
         for selection in (names[:1], names):

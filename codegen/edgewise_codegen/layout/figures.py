@@ -15,6 +15,7 @@ Shape = Literal["card", "frame", "missing", "start", "end", "pill"]
 
 CARD_WIDTH = 200
 CARD_HEIGHT = 52
+CARD_STEP = 40
 PILL_HEIGHT = 26
 WIDEST = 400
 FRAME_PADDING = 24
@@ -115,6 +116,7 @@ def figures_of(
         else:
             shape, title = "card" if node else "missing", one_line(name.removeprefix(prefix))
             width, height = _fitted(CARD_WIDTH, ports, text_width(title, 14) + 112), CARD_HEIGHT
+            width = -(-width // CARD_STEP) * CARD_STEP
         if diagram:
             shape = "frame"
             width = max(width, (diagram.bounds.width + 2 * FRAME_PADDING) // 2 * 2)

@@ -29,11 +29,12 @@ class Fan:
     """An edge's place among those that leave, or reach, one box on their way down.
 
     `offset` is how far from the middle it should meet the box, and `beyond` how many of the others
-    go further out on the same side.
+    go further out on the same side. `pull` is the price of each pixel away from `offset`.
     """
 
     offset: float = 0
     beyond: int = 0
+    pull: float = 0.6
 
 
 def fan(own: Rect, other: Rect, siblings: Sequence[Rect]) -> Fan:
@@ -51,7 +52,7 @@ def fan(own: Rect, other: Rect, siblings: Sequence[Rect]) -> Fan:
 def twin_fan(number: int, twins: int) -> Fan:
     """The place of one of several labelled edges between two boxes in one column."""
     offset = (number - (twins - 1) / 2) * TWINS_APART
-    return Fan(offset, beyond=twins == 2 or 0 < number < twins - 1)
+    return Fan(offset, beyond=twins == 2 or 0 < number < twins - 1, pull=2.5)
 
 
 def leads_down(source: Rect, target: Rect) -> bool:
@@ -65,7 +66,7 @@ def ports(box: Box, other: Box, place: Fan, *, leaving: bool) -> list[Port]:
     if box is other:
         height = TRACK if leaving else -TRACK
         if box.rect.height < CARD_HEIGHT:
-            return list(_side_ports(box, 0, 0) if leaving else _end_ports(box, other, UP, 0, 0))
+            return list(_side_ports(box, 0, 0) if leaving else _end_ports(box, other, UP, 0, Fan()))
         return [port for port in _side_ports(box, 0, height) if port.cost < 10]
     if not leads_down(source.rect, target.rect):
         sides, flow, backwards = 0, 50, 220
@@ -73,9 +74,9 @@ def ports(box: Box, other: Box, place: Fan, *, leaving: bool) -> list[Port]:
         sides, flow, backwards = 24 if leaving else 18, 0, 400
     else:
         sides, flow, backwards = 20 if box.rect.height < CARD_HEIGHT else 70, 0, 400
-    found = [*_side_ports(box, sides, 0), *_end_ports(box, other, with_flow, flow, place.offset)]
+    found = [*_side_ports(box, sides, 0), *_end_ports(box, other, with_flow, flow, place)]
     if box.shape != "pill":
-        found += _end_ports(box, other, against_flow, backwards, 0)
+        found += _end_ports(box, other, against_flow, backwards, Fan())
     return found
 
 
@@ -88,7 +89,7 @@ def _side_ports(box: Box, cost: float, liked: float) -> Iterator[Port]:
         yield Port((rect.left, middle + offset), LEFT, price + 2)
 
 
-def _end_ports(box: Box, other: Box, side: int, cost: float, liked: float) -> Iterator[Port]:
+def _end_ports(box: Box, other: Box, side: int, cost: float, place: Fan) -> Iterator[Port]:
     rect = box.rect
     middle, y = rect.center[0], rect.bottom if side == DOWN else rect.top
     reach = min(rect.width / 2 - box.radius, 14 * TRACK)
@@ -97,7 +98,7 @@ def _end_ports(box: Box, other: Box, side: int, cost: float, liked: float) -> It
     if abs(in_line := other.rect.center[0] - middle) <= reach and in_line not in offsets:
         offsets.append(in_line)
     for offset in offsets:
-        yield Port((middle + offset, y), side, cost + 0.6 * abs(offset - liked))
+        yield Port((middle + offset, y), side, cost + place.pull * abs(offset - place.offset))
 
 
 def sketch(source: Rect, target: Rect) -> tuple[Point, ...]:

@@ -62,10 +62,16 @@ class Attempt:
     steps: int
 
 
-ATTEMPTS = (
+CAREFUL = (
     Attempt(margin=130, clearance=TRACK, greed=1.0, steps=4_000),
     Attempt(margin=200, clearance=TRACK, greed=1.15, steps=6_000),
     Attempt(margin=260, clearance=TRACK, greed=1.6, steps=12_000),
+)
+HASTY = (
+    Attempt(margin=130, clearance=TRACK, greed=1.1, steps=700),
+    Attempt(margin=200, clearance=TRACK, greed=2.2, steps=2_500),
+)
+LAST_RESORTS = (
     Attempt(margin=400, clearance=TRACK, greed=8, steps=20_000),
     Attempt(margin=1500, clearance=3, greed=30, steps=60_000),
 )
@@ -73,11 +79,15 @@ ATTEMPTS = (
 Search = Generator[None, None, tuple[Point, ...] | None]
 
 
-def find_path(request: Request, around: Surroundings) -> Search:
-    """The corners of the path, or `None` if boxes shut one of its ends in."""
+def find_path(request: Request, around: Surroundings, *, hasty: bool) -> Search:
+    """The corners of the path, or `None` if boxes shut one of its ends in.
+
+    A `hasty` search accepts more bends and crossings to be done sooner.
+    """
     if not request.shunned and (path := _straight_down(request, around)):
         return path
-    for attempt in ATTEMPTS[:3] if request.shunned else ATTEMPTS:
+    attempts = HASTY if hasty else CAREFUL
+    for attempt in attempts if request.shunned else (*attempts, *LAST_RESORTS):
         if path := (yield from _search(request, around, attempt)):
             return path
     return None

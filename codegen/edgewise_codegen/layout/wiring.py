@@ -23,6 +23,7 @@ from edgewise_codegen.layout.routing import Mark, Request, Surroundings, find_pa
 
 MOST_EVICTIONS = 3
 MOST_DETOURS = 10
+MANY_EDGES = 80
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -159,8 +160,8 @@ class Wiring:
     def _route(self, wire: Wire) -> Iterator[None]:
         text = wire.text
         width = 0 if text is None else label_width(text)
-        request = self._request(wire, width)
-        found = yield from find_path(request, self._around)
+        request, hasty = self._request(wire, width), len(self.wires) > MANY_EDGES
+        found = yield from find_path(request, self._around, hasty=hasty)
         points, label = found or sketch(wire.source.rect, wire.target.rect), None
         if width:
             label, price = place_label(points, width, self._around)
@@ -170,7 +171,7 @@ class Wiring:
                 if price < bearable or not found:
                     break
                 request = replace(request, shunned=request.shunned | {found[attempt % 2 - 1]})
-                if found := (yield from find_path(request, self._around)):
+                if found := (yield from find_path(request, self._around, hasty=hasty)):
                     other, other_price = place_label(found, width, self._around)
                     if other_price < price:
                         points, label, price = found, other, other_price

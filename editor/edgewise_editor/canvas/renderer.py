@@ -24,6 +24,7 @@ from edgewise_editor.canvas.scene import Scene
 from edgewise_editor.theme import theme
 
 MANY_BOXES = 160
+DETAIL_ZOOM = 0.5
 FACES_PER_FRAME = 10
 DOT_SPACING = 24
 
@@ -44,7 +45,7 @@ class Renderer:
         return self._interactive and boxes > MANY_BOXES
 
     def shows_detail(self, zoom: float) -> bool:
-        return zoom >= 0.4 or not self.is_large
+        return zoom >= DETAIL_ZOOM or not self.is_large
 
     def paint(self, painter: QPainter, camera: Camera, size: QSize) -> None:
         """Leaves `painter` set to the diagram's coordinates."""

@@ -79,6 +79,10 @@ def test_an_edge_runs_at_right_angles_from_outline_to_outline(seed):
             assert box.rect.contains(end) and not box.rect.grown(-1).contains(end)
 
 
+def test_no_edge_passes_behind_a_card_in_a_large_graph():
+    assert through_boxes(draw(random_topology(0, size=70))) == []
+
+
 def test_a_loop_goes_round_the_side():
     diagram = draw(topology("START a", "a b", "b c", "c a again", "c END done"))
     route = diagram.wiring.wires[Edge("c", "a", "route", "again")].route
@@ -89,6 +93,8 @@ def test_a_loop_goes_round_the_side():
 def test_self_loops_and_two_labels_to_one_target_are_apart():
     diagram = draw(topology("START a", "a a", "a b", "b b retry", "b c yes", "b c sure", "c END"))
     assert through_boxes(diagram) == labels_on_boxes(diagram) == overlapping(diagram) == []
+    twins = (diagram.wiring.wires[Edge("b", "c", "route", label)] for label in ("yes", "sure"))
+    assert [len(wire.route.points) for wire in twins] == [2, 2]
 
 
 def test_a_card_put_on_an_edge_sends_it_round():
