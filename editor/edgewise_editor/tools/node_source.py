@@ -1,4 +1,4 @@
-"""The module that a tool's palette entry pastes. What a server says is only ever a literal in it."""
+"""The module that a tool's palette entry pastes. What a server says is only a literal in it."""
 
 import keyword
 import re

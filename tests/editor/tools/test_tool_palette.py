@@ -10,18 +10,18 @@ from edgewise.tools import RemoteTool
 from edgewise_codegen import Document
 from edgewise_codegen.edits.kinds import Paste
 from edgewise_editor.tools.node_source import node_source
-from tests.editor.window.user import user, user_of
+from tests.editor.window.user import User
 from tests.tool_projects import project
 from tests.tool_server import COMMAND
 
-__all__ = ["project", "user", "user_of"]
+__all__ = ["project"]
 
 
-def test_opening_a_project_starts_no_command(triage, user_of, qtbot):
+def test_opening_a_project_starts_no_command(triage, open_window, qtbot):
     root, mark = triage.parents[1], triage.with_name("started")
     command = [sys.executable, "-c", f"open({str(mark)!r}, 'w')"]
     (root / "edgewise.toml").write_text(f"[tools.w]\ncommand = {command!r}\n")
-    user, seen = user_of(triage), []
+    user, seen = User(open_window(triage), qtbot), []
 
     def look(browser):
         seen.append((browser.servers.text().split()[:2], mark.exists()))
@@ -36,7 +36,11 @@ def test_opening_a_project_starts_no_command(triage, user_of, qtbot):
     assert (seen, user.text) == ([(["w", "starts"], False)], before)
 
 
-def test_a_server_is_added_and_its_tool_becomes_a_node_that_runs(project, user, triage, qtbot):
+def test_a_server_is_added_and_its_tool_becomes_a_node_that_runs(
+    project, open_window, triage, qtbot
+):
+    user = User(open_window(triage), qtbot)
+
     def click(widget):
         qtbot.mouseClick(widget, Qt.MouseButton.LeftButton)
 
@@ -62,6 +66,7 @@ def test_a_server_is_added_and_its_tool_becomes_a_node_that_runs(project, user, 
     user.drop("MCP tool", user.window.canvas.point_of("send"))
     qtbot.waitUntil(lambda: "add" in user.nodes, timeout=60_000)
     assert "weather/forecast" in user.window.node_palette.entries
+    user.come_back()
     user.press("Ctrl+S")
     assert runpy.run_path(str(triage))["add"]({"a": 4}) == {"add_result": {"result": 7}}
 
