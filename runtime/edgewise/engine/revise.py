@@ -13,7 +13,7 @@ from edgewise.errors import InvalidUpdateError, did_you_mean
 from edgewise.graph.commands import Command, Overwrite
 from edgewise.graph.state import Rejected, State, isolated
 from edgewise.graph.topology import START
-from edgewise.trace.records import Hop, task_id
+from edgewise.trace.records import Hop, rerouting, task_id
 
 if TYPE_CHECKING:
     from edgewise.engine.scope import Scope
@@ -45,7 +45,7 @@ def edit(scope: Scope, values: Mapping[str, Any]) -> Work[None]:
             hops = [hop for hop in task.hops if hop.router is None]
             for route in task.plan.routes:
                 hops += yield from task.route(route, state)
-            answers.append((task, _against(task.hops, hops)))
+            answers.append((task, rerouting(task.hops, hops)))
     scope.state = state
     if scope.journal is not None:
         scope.journal |= dict.fromkeys(values)
@@ -56,18 +56,6 @@ def edit(scope: Scope, values: Mapping[str, Any]) -> Work[None]:
             if log := scope.run.log:
                 log.rerouted(task.id, kept)
     _decide_again(scope, sent)
-
-
-def _against(old: Sequence[Hop], new: Sequence[Hop]) -> list[Hop | int]:
-    """The new hops, with its place in `old` for each that was taken before."""
-    unused = list(range(len(old)))
-    marked: list[Hop | int] = []
-    for hop in new:
-        place = next((p for p in unused if old[p][:5] == hop[:5] and old[p][6:] == hop[6:]), None)
-        if place is not None:
-            unused.remove(place)
-        marked.append(hop if place is None else place)
-    return marked
 
 
 def _sends(scope: Scope) -> list[Hop]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -83,13 +82,6 @@ class Run:
         # An answer that was sent before its question.
         self.early_answer: Any = ABSENT
         self._stand_ins: dict[str, NodeFunction | None] = {}
-
-    def question_id(self, task: str, place: int) -> str:
-        """The same each time that a task comes to the same question, and unlike any other."""
-        from hashlib import sha256
-
-        run = self.log.info.id if self.log else os.urandom(8).hex()
-        return sha256(ascii((run, task, place)).encode()).hexdigest()[:32]
 
     def stand_in(self, node: str, function: NodeFunction) -> NodeFunction | None:
         """What the hooks call in place of a node's function, if anything."""

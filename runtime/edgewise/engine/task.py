@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Sequence
 from contextvars import copy_context
 from functools import partial
 from inspect import isawaitable
+from os import urandom
 from queue import Empty, SimpleQueue
 from time import perf_counter, sleep, time
 from typing import TYPE_CHECKING, Any
@@ -22,7 +23,7 @@ from edgewise.graph.retry import retry_delay
 from edgewise.graph.routes import NodePlan, Route
 from edgewise.graph.state import Rejected, State, Writes
 from edgewise.graph.topology import START
-from edgewise.trace.records import Hop, task_id
+from edgewise.trace.records import Hop, question_id, task_id
 
 if TYPE_CHECKING:
     from edgewise.engine.scope import Scope
@@ -104,7 +105,7 @@ class Task:
 
             adapter = TypeAdapter(schema)
             schema = adapter.json_schema()
-        id = run.question_id(self.id, place)
+        id = question_id(run.log.info.id if run.log else urandom(8).hex(), self.id, place)
         record = partial(run.log.asked, self.id, self.start, id, value, schema) if run.log else None
         if place == len(answers) and run.early_answer is not ABSENT and run.log and record:
             answers.append(run.early_answer)

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 
 from edgewise.errors import StoreError
-from edgewise.graph.topology import START
 from edgewise.trace.backend import RUN_BITS, Backend
 from edgewise.trace.records import (
     Change,
@@ -19,10 +18,12 @@ from edgewise.trace.records import (
     Task,
     Waiting,
     owner_of,
-    prefix_of,
 )
 from edgewise.trace.replay import Replay
 from edgewise.trace.values import Value, collector_paused
+
+# For each key, the index of each step that wrote it and the task that did.
+Writers = dict[str, list[tuple[int, Task | None]]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +54,7 @@ class RunLog:
         self._replay = replay = Replay(backend)
         self.info, self._limit = lineage[-1]
         self.rows_read = 0
+        self._indexes: dict[str, tuple[Sequence[Step], int, Writers]] = {}
         for info, steps in lineage:
             if not info.fork:
                 replay.start_over()
@@ -160,18 +162,24 @@ class RunLog:
 
     def writer_of(self, key: str, step: Step | None = None, path: str = "") -> Task | None:
         """The task that last wrote a key, up to `step`; none if it was last edited by hand."""
-        for earlier in reversed(self.steps_at(step.path if step else path)):
-            if step and earlier.index > step.index:
-                continue
-            if earlier.kind == "edit":
-                if key in earlier.changed:
-                    return None
-                continue
-            tasks = [self.tasks[id] for id in earlier.tasks]
-            for task in reversed(tasks):
-                if any(written == key for written, _ in task.update):
-                    return task
-            if key in earlier.changed and len(tasks) == 1:
-                # It changed the value in place, unless that is a default.
-                return None if tasks[0].node == prefix_of(earlier.path) + START else tasks[0]
-        return None
+        writers = self._writers(step.path if step else path).get(key, [])
+        place = bisect_right(writers, step.index if step else len(self.steps), key=itemgetter(0))
+        return writers[place - 1][1] if place else None
+
+    def _writers(self, path: str) -> Writers:
+        """Made on first use, so that opening a run does not pay for it."""
+        steps = self.steps_at(path)
+        indexed, count, writers = self._indexes.get(path, (None, 0, {}))
+        if indexed is not steps:
+            count, writers = 0, {}
+        for step in steps[count:]:
+            tasks = [] if step.kind == "edit" else [self.tasks[id] for id in step.tasks]
+            by_key: dict[str, Task | None] = {}
+            if step.kind == "edit" or len(tasks) == 1:
+                # A key that changed with no write was changed in place, or is a default.
+                by_key = dict.fromkeys(step.changed, tasks[0] if tasks and step.number else None)
+            by_key.update((key, task) for task in tasks for key, _ in task.update)
+            for key, writer in by_key.items():
+                writers.setdefault(key, []).append((step.index, writer))
+        self._indexes[path] = (steps, len(steps), writers)
+        return writers

@@ -29,6 +29,13 @@ def task_id(path: str, node: str, step: int, index: int | str | None = None) -> 
     return f"{path}|{local}" if path else local
 
 
+def question_id(run: str, task: str, place: int) -> str:
+    """The same each time that a task comes to the same question, and unlike any other."""
+    from hashlib import sha256
+
+    return sha256(ascii((run, task, place)).encode()).hexdigest()[:32]
+
+
 def prefix_of(path: str) -> str:
     """What leads the node ids at a path: `review::` for `review:4`, nothing at the root."""
     return "".join(part.partition(":")[0] + SEPARATOR for part in path.split("|") if part)
@@ -50,6 +57,18 @@ class Hop(NamedTuple):
     router: str | None = None
     untaken: tuple[str, ...] = ()
     payload: Any = None
+
+
+def rerouting(old: Sequence[Hop], new: Sequence[Hop]) -> list[Hop | int]:
+    """The new hops, with its place in `old` for each that was taken before."""
+    unused = list(range(len(old)))
+    marked: list[Hop | int] = []
+    for hop in new:
+        place = next((p for p in unused if old[p][:5] == hop[:5] and old[p][6:] == hop[6:]), None)
+        if place is not None:
+            unused.remove(place)
+        marked.append(hop if place is None else place)
+    return marked
 
 
 class Waiting(NamedTuple):

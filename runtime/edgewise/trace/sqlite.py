@@ -1,6 +1,9 @@
 """The run store in one SQLite file. All of its SQL is here."""
 
+from __future__ import annotations
+
 import json
+import os
 import sqlite3
 import threading
 import time
@@ -43,6 +46,13 @@ def _span(number: int) -> tuple[int, int]:
     return number << RUN_BITS, ((number + 1) << RUN_BITS) - 1
 
 
+def _close(database: sqlite3.Connection, lock: threading.RLock, process: int) -> None:
+    """For a store that nobody closed. After a fork, the connection is still the parent's."""
+    if process == os.getpid():
+        with lock:
+            database.close()
+
+
 class SqliteBackend:
     """A `Backend` in a file, or in memory if there is no path."""
 
@@ -60,7 +70,7 @@ class SqliteBackend:
                 isolation_level=None,
                 check_same_thread=False,
             )
-            weakref.finalize(self, self._db.close).atexit = False
+            weakref.finalize(self, _close, self._db, self._lock, os.getpid())
             try:
                 self._prepare()
             except BaseException:

@@ -13,6 +13,11 @@ from tests.runtime.graphs import THREAD, line, says
 KEY = 'sk-"odd"\\é-0123456789'
 
 
+@pytest.fixture(autouse=True)
+def secrets_are_forgotten_afterwards(monkeypatch):
+    monkeypatch.setattr("edgewise.trace.secrets._withheld_in_process", set())
+
+
 @pytest.fixture
 def file(tmp_path):
     return tmp_path / "a folder" / "runs.db"

@@ -4,7 +4,6 @@ import time
 import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from hashlib import sha256
 from typing import Any, Self
 
 from langchain_core.runnables import Runnable
@@ -23,7 +22,7 @@ from edgewise.host.adapter import StandIn
 from edgewise.host.langgraph.hops import triggers_of, update_of
 from edgewise.host.langgraph.scope import Result, Scope
 from edgewise.host.langgraph.watching import Attempt, WatchedTask
-from edgewise.trace.records import Hop, task_id
+from edgewise.trace.records import Hop, question_id, task_id
 from edgewise.trace.writer import RunWriter
 
 
@@ -120,7 +119,7 @@ class RecordedAttempt(Attempt):
 
     def _ask(self, value: Any, schema: Any) -> None:
         number = len(self._ledger.answers.get(self.id, ()))
-        id = sha256(ascii((self._writer.info.id, self.id, number)).encode()).hexdigest()[:32]
+        id = question_id(self._writer.info.id, self.id, number)
         self._writer.asked(self.id, self._start, id, value, schema)
 
     def _failed(self, error: BaseException) -> None:

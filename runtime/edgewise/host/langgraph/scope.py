@@ -23,7 +23,17 @@ from edgewise.host.langgraph.hops import (
     triggers_of,
 )
 from edgewise.trace.log import RunLog
-from edgewise.trace.records import Crossing, Hop, Step, StepKind, Task, Waiting, prefix_of, task_id
+from edgewise.trace.records import (
+    Crossing,
+    Hop,
+    Step,
+    StepKind,
+    Task,
+    Waiting,
+    prefix_of,
+    rerouting,
+    task_id,
+)
 from edgewise.trace.values import Value
 from edgewise.trace.writer import RunWriter
 
@@ -116,7 +126,7 @@ class Scope:
             schema.model_validate({k: v for k, v in state.items() if k in schema.model_fields})
         ran = [self._asked_again(result, state, surroundings) for result in self.ran]
         for old, new in zip(self.ran, ran, strict=True):
-            kept = _kept(old.hops, new.hops)
+            kept = rerouting(old.hops, new.hops)
             new.hops[:] = [old.hops[hop] if isinstance(hop, int) else hop for hop in kept]
             if kept != list(range(len(old.hops))):
                 self.writer.rerouted(old.id, kept)
@@ -248,17 +258,6 @@ def _live(name: str, value: Value) -> Any:
         return value.restore()
     except ResumeError as error:
         raise ResumeError(f'The run cannot go on without "{name}": {error}.') from None
-
-
-def _kept(old: list[Hop], new: list[Hop]) -> list[Hop | int]:
-    """The new hops, with its old place for each that was there before."""
-    left: list[Any] = [(hop[:5], hop.payload) for hop in old]
-    marked: list[Hop | int] = list(new)
-    for at, hop in enumerate(new):
-        if (hop[:5], hop.payload) in left:
-            marked[at] = place = left.index((hop[:5], hop.payload))
-            left[place] = None
-    return marked
 
 
 def _checkpoint(values: dict[str, Any]) -> Checkpoint:
