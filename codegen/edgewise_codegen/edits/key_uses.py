@@ -46,25 +46,34 @@ def key_uses(step: Step, functions: Iterable[Site], key: str) -> list[Site]:
     return list({use.node: use for use in uses}.values())
 
 
-def reads(function: Site) -> Iterator[tuple[str, ast.expr, ast.expr]]:
-    """Each key that a function takes from its state: what spells it, and the whole access."""
+def state_name(function: Site) -> str | None:
+    """What a function calls the state."""
     assert isinstance(function.node, FunctionNode)
     parameter = syntax.state_parameter(function.node)
-    called = set()
-    for node in ast.walk(function.node) if parameter else ():
-        assert parameter
+    return parameter.arg if parameter else None
+
+
+def reads(function: Site) -> Iterator[tuple[str, ast.expr, ast.expr]]:
+    """Each key that a function takes from its state: what spells it, and the whole access."""
+    state = state_name(function)
+    called: set[ast.expr] = set()
+    for node in ast.walk(function.node):
         spelled: ast.expr
         match node:
-            case ast.Call(ast.Attribute(ast.Name(parameter.arg), method) as callee, arguments):
+            case ast.Call(ast.Attribute(ast.Name(owner), method) as callee, arguments) if (
+                owner == state
+            ):
                 called.add(callee)
                 if method not in _BY_KEY or not arguments:
                     continue
                 spelled = arguments[0]
-            case ast.Subscript(ast.Name(parameter.arg), spelled):
+            case ast.Subscript(ast.Name(owner), spelled) if owner == state:
                 pass
-            case ast.Compare(spelled, [ast.In() | ast.NotIn()], [ast.Name(parameter.arg)]):
+            case ast.Compare(spelled, [ast.In() | ast.NotIn()], [ast.Name(owner)]) if (
+                owner == state
+            ):
                 pass
-            case ast.Attribute(ast.Name(parameter.arg), name) if node not in called:
+            case ast.Attribute(ast.Name(owner), name) if owner == state and node not in called:
                 yield name, node, node
                 continue
             case _:

@@ -92,7 +92,7 @@ def rename_node(draft: Draft, edit: RenameNode, *, keep_labels: bool = False) ->
             elif step.code.routers[router].form != "dict":
                 change_table(step, router, TableChange(point={old: new}))
                 mentions = [mention for mention in mentions if mention not in own]
-        _respell(step, mentions, new)
+        _respell(step, mentions, old, new)
         _rename_in_runs(step, old, new)
         step.want.rename({old: new}, relabelled)
         _rename_own_function(step, old, new)
@@ -122,23 +122,20 @@ def _label_can_follow(step: Step, router: Router, own: list[Mention]) -> bool:
     return bool(key & target) and not other_uses(step, code)
 
 
-def _respell(step: Step, mentions: list[Mention], new: str) -> None:
-    spelled = []
-    for mention in mentions:
-        call = (
-            step.code.nodes[mention.node].call if mention.role == "node" and mention.node else None
-        )
-        if call is None or mention.literal or "action" in call.arguments:
-            spelled.append(mention)
-            continue
-        patch, function = step.patch(mention.use), mention.use.node
+def _respell(step: Step, mentions: list[Mention], old: str, new: str) -> None:
+    """Write the new name everywhere, and give one to a node that went by its function's."""
+    call = step.code.nodes[old].call
+    own = next(mention for mention in mentions if mention.role == "node")
+    if own.literal is None and "action" not in call.arguments:
+        mentions = [mention for mention in mentions if mention.use.node is not own.use.node]
         if call.method == "add_sequence":
-            _name_in_sequence(step, call, mention.node or "", new)
-            continue
-        start, name = patch.span(function).start, patch.style.string(new)
-        between = ", " if patch.before(start).strip() else f",\n{patch.indent_at(start)}"
-        patch.insert(start, name + between + ("" if node_of(call).args else "action="))
-    respell_all(step, spelled, new)
+            _name_in_sequence(step, call, old, new)
+        else:
+            patch = step.patch(call.site)
+            start, name = patch.span(call.arguments["node"]).start, patch.style.string(new)
+            between = ", " if patch.before(start).strip() else f",\n{patch.indent_at(start)}"
+            patch.insert(start, name + between + ("" if node_of(call).args else "action="))
+    respell_all(step, mentions, new)
 
 
 def _name_in_sequence(step: Step, call: Call, old: str, new: str) -> None:

@@ -20,7 +20,7 @@ from edgewise_codegen.edits.functions import (
     update_type,
 )
 from edgewise_codegen.edits.key_renaming import rename_key
-from edgewise_codegen.edits.key_uses import reads, state_functions
+from edgewise_codegen.edits.key_uses import reads, state_functions, state_name
 from edgewise_codegen.edits.keys import (
     add_key,
     declaration_like,
@@ -195,9 +195,8 @@ def _fit_access(into: Step, fragment: Fragment) -> None:
             raise EditRefused(
                 f"The code in {function.source.path.name} needs another kind of state."
             )
-        patch = origin.patch(function)
+        patch, state = origin.patch(function), state_name(function)
         for key, spelled, access in reads(function):
-            state = next(n.id for n in ast.walk(access) if isinstance(n, ast.Name) and n.id != key)
             inside = any(
                 isinstance(p, ast.JoinedStr) for p in syntax.ancestors(function.source, access)
             )
