@@ -6,10 +6,10 @@ yields every so often, so that a window can spread a long search over several fr
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Generator, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import heappop, heappush
 from itertools import pairwise
-from math import inf
+from math import dist, inf
 
 from edgewise_codegen.layout.figures import TRACK, Box
 from edgewise_codegen.layout.geometry import Point, Rect, simplified, union
@@ -60,6 +60,8 @@ class Attempt:
     clearance: float
     greed: float
     steps: int
+    spacing: tuple[float, float] = (0, 0)
+    """The least distance between vertical lines of the grid, and between horizontal ones."""
 
 
 CAREFUL = (
@@ -69,11 +71,12 @@ CAREFUL = (
 )
 HASTY = (
     Attempt(margin=130, clearance=TRACK, greed=1.1, steps=700),
-    Attempt(margin=200, clearance=TRACK, greed=2.2, steps=2_500),
+    Attempt(margin=200, clearance=TRACK, greed=2.2, steps=2_500, spacing=(10, 12)),
 )
 LAST_RESORTS = (
-    Attempt(margin=400, clearance=TRACK, greed=8, steps=20_000),
-    Attempt(margin=1500, clearance=3, greed=30, steps=60_000),
+    Attempt(margin=400, clearance=TRACK, greed=8, steps=6_000, spacing=(12, 24)),
+    Attempt(margin=800, clearance=TRACK, greed=60, steps=20_000, spacing=(10, 12)),
+    Attempt(margin=1500, clearance=3, greed=200, steps=60_000),
 )
 
 Search = Generator[None, None, tuple[Point, ...] | None]
@@ -87,7 +90,10 @@ def find_path(request: Request, around: Surroundings, *, hasty: bool) -> Search:
     if not request.shunned and (path := _straight_down(request, around)):
         return path
     attempts = HASTY if hasty else CAREFUL
-    for attempt in attempts if request.shunned else (*attempts, *LAST_RESORTS):
+    # A long edge has more boxes to get round, so it is given up on later.
+    length = 1 + int(dist(request.source.rect.center, request.target.rect.center)) // 1500
+    resorts = () if request.shunned else (replace(a, steps=a.steps * length) for a in LAST_RESORTS)
+    for attempt in (*attempts, *resorts):
         if path := (yield from _search(request, around, attempt)):
             return path
     return None
@@ -203,6 +209,14 @@ def _lines_near(
     return xs, ys
 
 
+def _thinned(lines: set[float], spacing: float) -> set[float]:
+    kept, last = set(), -inf
+    for line in sorted(lines):
+        if line - last >= spacing:
+            kept.add(last := line)
+    return kept
+
+
 def _search(request: Request, around: Surroundings, attempt: Attempt) -> Search:
     source, target, clear = request.source, request.target, attempt.clearance
     exits = _open_ports(source, ports(source, target, request.fan_out, leaving=True), around, clear)
@@ -219,6 +233,7 @@ def _search(request: Request, around: Surroundings, attempt: Attempt) -> Search:
     room = COMFORT if forward and not request.shunned else wide
     area = union([source.rect, target.rect]).grown(attempt.margin)
     xs, ys = yield from _lines_near(area, around, clear, room)
+    xs, ys = _thinned(xs, attempt.spacing[0]), _thinned(ys, attempt.spacing[1])
     for port in exits + entries:
         x, y = port.outside(clear)
         xs.add(x)
