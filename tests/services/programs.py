@@ -12,9 +12,9 @@ from platformdirs import user_cache_path
 CACHE = user_cache_path("edgewise") / "services"
 
 
-def install(package, program):
+def install(package, program, cache=CACHE):
     """The path of `program`, from the conda-forge `package` (a name, or a name with a version)."""
-    prefix = CACHE / package.partition("=")[0]
+    prefix = cache / package.partition("=")[0]
     finished = prefix / ".installed"
     if not finished.exists():
         if not shutil.which("micromamba"):
@@ -32,10 +32,13 @@ def free_port():
 
 
 @contextmanager
-def running(command, is_ready, log, seconds=60):
-    """Start a server, wait until `is_ready()`, and end it after the block. `log` is a path."""
+def running(command, is_ready, log, seconds=60, **options):
+    """Start a server, wait until `is_ready()`, and end it after the block. `log` is a path.
+
+    `options` go to `Popen`.
+    """
     with log.open("wb") as output:
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output)
+        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, **options)
     try:
         deadline = time.monotonic() + seconds
         while not is_ready():

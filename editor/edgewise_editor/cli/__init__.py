@@ -22,6 +22,7 @@ COMMANDS = (
     "coverage",
     "tools",
     "serve",
+    "worker",
     "test",
 )
 HELP = (

@@ -9,7 +9,7 @@ from edgewise.project import Target, project_root
 from edgewise.trace.coverage import Coverage, edge_text, measure, stored_coverage
 from edgewise.trace.store import RunStore, store_path
 from edgewise_codegen.read import fill_in, find_graph, read_module
-from edgewise_editor.cli.following import Format, plain_text, print_json
+from edgewise_editor.cli.following import AnyTemporal, Format, Store, plain_text, print_json
 from edgewise_editor.runs.environment import resolve_target
 from edgewise_editor.runs.history import names_of
 
@@ -23,9 +23,11 @@ def coverage(
     fail_under: Annotated[
         float, typer.Option(min=0, max=100, metavar="PERCENT", help="Exit with 1 below this.")
     ] = 0,
+    store: Store = None,
+    temporal: AnyTemporal = None,
 ) -> None:
     """Count the crossings of each edge over all stored runs, without running the module."""
-    found = _measured(resolve_target(Target.parse(file)))
+    found = _measured(resolve_target(Target.parse(file)), store)
     total = len(found.counts)
     crossed = total - len(found.missed)
     if format == "json":
@@ -40,11 +42,11 @@ def coverage(
     raise typer.Exit(1 if found.percent < fail_under else 0)
 
 
-def _measured(target: Target) -> Coverage:
+def _measured(target: Target, address: str | None) -> Coverage:
     module, root = read_module(target.path), project_root(target.path)
-    if not store_path(root).exists():
+    if not address and not store_path(root).exists():
         return measure(find_graph(module, target.name).topology, ())
-    with RunStore.in_project(root) as store:
+    with RunStore.at(root, address, create=False) as store:
         runs = store.runs(module=str(target.path))
         named = [run for run in runs if target.name in (None, run.graph)]
         if named and not module.graphs:

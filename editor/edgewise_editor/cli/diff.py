@@ -6,7 +6,14 @@ import typer
 
 from edgewise.trace.coverage import edge_text
 from edgewise.trace.diff import ABSENT, Change, Comparison, compare, shown
-from edgewise_editor.cli.following import Format, crossing_json, plain_text, print_json
+from edgewise_editor.cli.following import (
+    AnyTemporal,
+    Format,
+    Store,
+    crossing_json,
+    plain_text,
+    print_json,
+)
 from edgewise_editor.runs.history import store_here
 
 app = typer.Typer()
@@ -17,11 +24,13 @@ def diff(
     a: Annotated[str, typer.Argument(metavar="RUN", help="A run's id or number, or last.")],
     b: Annotated[str, typer.Argument(metavar="RUN", help="The run to compare it with.")],
     format: Format = "text",
+    store: Store = None,
+    temporal: AnyTemporal = None,
 ) -> None:
     """Compare two runs: the first edge where they part, and their final states."""
-    with store_here() as store:
-        ids = store.run(a).id, store.run(b).id
-        found = compare(store, *ids)
+    with store_here(store) as opened:
+        ids = opened.run(a).id, opened.run(b).id
+        found = compare(opened, *ids)
     if format == "text":
         print(plain_text("\n".join(_lines(ids, found))))
         return

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -9,20 +10,45 @@ from typing import Annotated, Any, Literal, NoReturn
 
 import typer
 
+from edgewise.errors import GraphError
 from edgewise.graph.topology import START
 from edgewise.host.protocol import Advanced, Event, Finished, Printed, Request
 from edgewise.project import ProjectError, project_root
+from edgewise.trace.address import without_password
 from edgewise.trace.coverage import edge_text
 from edgewise.trace.diff import shown
 from edgewise.trace.records import Crossing
 from edgewise_editor.runs.environment import parse_json, read_text
 from edgewise_editor.runs.session import BlockingSession
+from edgewise_editor.runs.site import Site
 
 EXIT_CODES = {"done": 0, "failed": 1, "stopped": 1, "paused": 3}
 
 Format = Annotated[Literal["text", "json"], typer.Option(help="How to print it.")]
 Python = Annotated[str | None, typer.Option(metavar="EXE", help="The interpreter to run it with.")]
+Store = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL|FILE",
+        envvar="EDGEWISE_STORE",
+        help="A PostgreSQL URL or a SQLite file, in place of the project's own store.",
+    ),
+]
+Temporal = Annotated[
+    str | None, typer.Option(metavar="HOST:PORT", help="Run it on this Temporal server's workers.")
+]
+AnyTemporal = Annotated[
+    str | None,
+    typer.Option(metavar="HOST:PORT", help="Has no effect: a run on Temporal is all in its store."),
+]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Do not list the edges as it runs.")]
+
+
+def site_option(temporal: str | None, store: str | None) -> Site:
+    try:
+        return Site.parse(temporal, store)
+    except GraphError as error:
+        raise typer.BadParameter(str(error)) from None
 
 
 def json_option(text: str, option: str) -> Any:
@@ -65,12 +91,14 @@ def follow(session: BlockingSession, request: Request, quiet: bool) -> NoReturn:
         if isinstance(event, Printed):
             _show(event, quiet)
     assert isinstance(finished, Finished)
-    conclude(finished, session.root)
+    conclude(finished, session.root, session.site)
 
 
-def conclude(finished: Finished, root: Path) -> NoReturn:
+def conclude(finished: Finished, root: Path, site: Site) -> NoReturn:
     where = "" if root == project_root(Path.cwd()) else f", in {root}"
     resume = f"{where}: edgewise resume {finished.run}"
+    if site.store:
+        resume += f" --store {shlex.quote(without_password(site.store))}"
     if finished.status == "done":
         print_json(finished.result)
         _say(f"Run {finished.run} is done.")

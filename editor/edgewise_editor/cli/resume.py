@@ -7,9 +7,19 @@ import typer
 
 from edgewise.errors import ResumeError
 from edgewise.host.protocol import Finished, Question, Resume
-from edgewise.host.recorded import open_questions
+from edgewise.host.recorded import launch_of, open_questions
 from edgewise.project import project_root
-from edgewise_editor.cli.following import Python, Quiet, conclude, follow, json_option
+from edgewise.trace.values import Value
+from edgewise_editor.cli.following import (
+    Python,
+    Quiet,
+    Store,
+    Temporal,
+    conclude,
+    follow,
+    json_option,
+    site_option,
+)
 from edgewise_editor.runs.history import launch_in, store_here
 from edgewise_editor.runs.session import BlockingSession
 
@@ -24,22 +34,25 @@ def resume(
         typer.Option(metavar="JSON|@FILE", help="The answer, or an object of answers by id."),
     ] = None,
     python: Python = None,
+    temporal: Temporal = None,
+    store: Store = None,
     quiet: Quiet = False,
 ) -> None:
-    """Go on after a pause, a failure or a crash."""
+    """Go on after a pause, a failure or a crash. A run on Temporal goes on there."""
     given = None if answer is None else json_option(answer, "--answer")
     root = project_root(Path.cwd())
-    with store_here() as store:
-        log = store.log(run)
+    with store_here(store) as opened:
+        log = opened.log(run)
+        site = site_option(temporal or launch_of(log, Value.load).temporal, store)
         info, questions = log.info, open_questions(log)
         if answer is None and questions and info.status == "paused":
             state = {key: value.json() for key, value in log.state().items()}
-            conclude(Finished("paused", info.id, state, questions), root)
+            conclude(Finished("paused", info.id, state, questions), root, site)
         target, named = launch_in(root, log)
     if answer is not None and not questions:
         raise ResumeError(f"Run {info.id} is {info.status} and waits for no answer.")
     answers = {} if answer is None else _by_id(given, questions)
-    follow(BlockingSession(target, python or named), Resume(info.id, answers), quiet)
+    follow(BlockingSession(target, python or named, site), Resume(info.id, answers), quiet)
 
 
 def _by_id(answer: Any, questions: tuple[Question, ...]) -> dict[str, Any]:

@@ -7,8 +7,19 @@ import typer
 
 from edgewise.host.protocol import Start
 from edgewise.project import Target
-from edgewise_editor.cli.following import Python, Quiet, follow, json_option, plain_text, print_json
+from edgewise_editor.cli.following import (
+    Python,
+    Quiet,
+    Store,
+    Temporal,
+    follow,
+    json_option,
+    plain_text,
+    print_json,
+    site_option,
+)
 from edgewise_editor.runs.session import BlockingSession
+from edgewise_editor.runs.site import Site
 
 app = typer.Typer()
 
@@ -29,6 +40,8 @@ def run(
     configurable: Annotated[str | None, _json('What nodes get as config["configurable"].')] = None,
     recursion_limit: Annotated[int | None, typer.Option(min=1, help="The most steps.")] = None,
     python: Python = None,
+    temporal: Temporal = None,
+    store: Store = None,
     quiet: Quiet = False,
 ) -> None:
     """Run a graph and print its final state as JSON."""
@@ -41,10 +54,10 @@ def run(
         recursion_limit,
         configurable=_object(configurable, "--configurable") or {},
     )
-    target = Target.parse(file)
+    target, site = Target.parse(file), site_option(temporal, store)
     if cases:
-        _run_cases(target, cases, python, start)
-    follow(BlockingSession(target, python), start, quiet)
+        _run_cases(target, cases, python, start, site)
+    follow(BlockingSession(target, python, site), start, quiet)
 
 
 def _object(text: str | None, option: str) -> dict[str, Any] | None:
@@ -56,7 +69,7 @@ def _object(text: str | None, option: str) -> dict[str, Any] | None:
     return value
 
 
-def _run_cases(target: Target, path: Path, python: str | None, like: Start) -> NoReturn:
+def _run_cases(target: Target, path: Path, python: str | None, like: Start, site: Site) -> NoReturn:
     from rich.console import Console
     from rich.progress import track
 
@@ -64,7 +77,7 @@ def _run_cases(target: Target, path: Path, python: str | None, like: Start) -> N
 
     cases, rows = read_cases(path), []
     console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
-    verdicts = run_cases(target, cases, python, like)
+    verdicts = run_cases(target, cases, python, like, site)
     for verdict in track(verdicts, "Cases", len(cases), console=console):
         case, problems = verdict.case, verdict.problems
         for problem in problems:

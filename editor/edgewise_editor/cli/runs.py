@@ -11,7 +11,7 @@ import typer
 from edgewise.project import project_root
 from edgewise.trace.records import RunInfo
 from edgewise.trace.store import store_path
-from edgewise_editor.cli.following import Format, plain_text, print_json
+from edgewise_editor.cli.following import AnyTemporal, Format, Store, plain_text, print_json
 from edgewise_editor.runs.history import store_here
 
 LONGEST_SUMMARY = 60
@@ -25,17 +25,19 @@ def runs(
     limit: Annotated[int | None, typer.Option(min=1, help="List only the newest.")] = None,
     delete: Annotated[list[str] | None, typer.Option(metavar="RUN", help="Delete a run.")] = None,
     format: Format = "text",
+    store: Store = None,
+    temporal: AnyTemporal = None,
 ) -> None:
     """List the stored runs, newest first."""
     found: list[RunInfo] = []
-    if delete or store_path(project_root(Path.cwd())).exists():
-        with store_here() as store:
+    if delete or store or store_path(project_root(Path.cwd())).exists():
+        with store_here(store) as opened:
             if delete:
-                found = list({(run := store.run(ref)).id: run for ref in delete}.values())
+                found = list({(run := opened.run(ref)).id: run for ref in delete}.values())
                 for run in found:
-                    store.delete(run.id)
+                    opened.delete(run.id)
             else:
-                found = store.runs(search=search, limit=limit)
+                found = opened.runs(search=search, limit=limit)
     if format == "json":
         rows = [{"run": run.id, **asdict(run)} for run in found]
         print_json({"deleted" if delete else "runs": rows})

@@ -13,7 +13,14 @@ from edgewise.trace.diff import path_taken, shown
 from edgewise.trace.log import RunLog
 from edgewise.trace.records import Crossing, Task
 from edgewise.trace.values import Value
-from edgewise_editor.cli.following import Format, crossing_json, plain_text, print_json
+from edgewise_editor.cli.following import (
+    AnyTemporal,
+    Format,
+    Store,
+    crossing_json,
+    plain_text,
+    print_json,
+)
 from edgewise_editor.runs.history import store_here
 
 # The state on every edge grows with the square of a run's length.
@@ -32,10 +39,12 @@ def trace(
         bool | None,
         typer.Option(help="Give the state on each edge in JSON. The default: unless over 10 MB."),
     ] = None,
+    store: Store = None,
+    temporal: AnyTemporal = None,
 ) -> None:
     """Print the edges that a run crossed."""
-    with store_here() as store:
-        log = store.log(run)
+    with store_here(store) as opened:
+        log = opened.log(run)
         if format == "json":
             data = _as_json(log, _states_fit(log) if state is None else state)
             print_json(data, compact=len(log.crossings) > MOST_INDENTED_EDGES)
@@ -51,6 +60,8 @@ def _lines(log: RunLog) -> list[str]:
         if crossing.router:
             untaken = f", not {', '.join(crossing.untaken)}" if crossing.untaken else ""
             line += f"  by {crossing.router}{untaken}"
+        if worker := log.tasks[crossing.task].worker:
+            line += f"  on {worker}"
         lines.append(line)
     lines += [
         f"Not taken after an edit: {edge_text(c.edge)}" for c in log.crossings if c.superseded
@@ -85,7 +96,7 @@ def _as_json(log: RunLog, with_state: bool) -> dict[str, Any]:
 
 
 def _task(task: Task) -> dict[str, Any]:
-    fields = ("id", "node", "step", "status", "start", "end", "attempts")
+    fields = ("id", "node", "step", "status", "start", "end", "attempts", "worker")
     return {name: getattr(task, name) for name in fields} | {
         "failures": list(map(asdict, task.failures)),
         "notes": [{"kind": note.kind, "data": note.data.json()} for note in task.notes],

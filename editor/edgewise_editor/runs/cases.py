@@ -14,6 +14,7 @@ from edgewise.trace.diff import differences, shown
 from edgewise.trace.store import RunStore
 from edgewise_editor.runs.environment import parse_json, read_text
 from edgewise_editor.runs.session import BlockingSession
+from edgewise_editor.runs.site import HERE, Site
 
 FIELDS = {
     "name": str,
@@ -60,22 +61,21 @@ def run_cases(
     cases: Iterable[Case],
     python: str | Path | None = None,
     like: Start | None = None,
+    site: Site = HERE,
 ) -> Iterator[Verdict]:
     """Runs them in turn in one child, or in a new one after a crash. `like` gives other options."""
     with ExitStack() as stack:
         session = None
         for case in cases:
             if session is None or not session.alive:
-                session = stack.enter_context(BlockingSession(target, python))
+                session = stack.enter_context(BlockingSession(target, python, site))
                 _wait_until_loaded(session)
             finished = _perform(session, replace(like or Start({}), input=case.input))
             answers = list(case.answers)
             while finished.status == "paused" and len(answers) >= len(finished.questions):
                 given = {question.id: answers.pop(0) for question in finished.questions}
                 finished = _perform(session, Resume(finished.run or "", given))
-            yield Verdict(
-                case, finished.run, tuple(_problems(case, finished, answers, session.root))
-            )
+            yield Verdict(case, finished.run, tuple(_problems(case, finished, answers, session)))
 
 
 def _case(data: Any, path: Path, line: int) -> Case:
@@ -107,7 +107,9 @@ def _perform(session: BlockingSession, request: Request) -> Finished:
     return next(event for event in session.perform(request) if isinstance(event, Finished))
 
 
-def _problems(case: Case, finished: Finished, unused: list[Any], root: Path) -> Iterator[str]:
+def _problems(
+    case: Case, finished: Finished, unused: list[Any], session: BlockingSession
+) -> Iterator[str]:
     if finished.failure:
         yield finished.failure.message
         return
@@ -122,7 +124,7 @@ def _problems(case: Case, finished: Finished, unused: list[Any], root: Path) -> 
     for change in differences(case.expect, found):
         yield f"{change.path}: expected {shown(change.a)}, got {shown(change.b)}"
     if case.path is not None and finished.run:
-        with RunStore.in_project(root) as store:
+        with RunStore.at(session.root, session.site.store) as store:
             log = store.log(finished.run)
         ran = [log.tasks[id].node for step in log.steps_at("") if step.number for id in step.tasks]
         if ran != [node for node in case.path if node not in (START, END)]:

@@ -10,14 +10,15 @@ from edgewise.project import Target, project_root
 from edgewise.trace.log import RunLog
 from edgewise.trace.store import RunStore
 from edgewise.trace.values import Value
+from edgewise_editor.runs.site import Site
 
 if TYPE_CHECKING:
     from edgewise_codegen.model import Graph
 
 
-def store_here() -> RunStore:
-    """The store of the project that the current folder is in."""
-    return RunStore.in_project(project_root(Path.cwd()), create=False)
+def store_here(address: str | None = None) -> RunStore:
+    """The store at `address`, or else that of the project that the current folder is in."""
+    return RunStore.at(project_root(Path.cwd()), address, create=False)
 
 
 def target_of(graph: "Graph") -> Target:
@@ -36,14 +37,21 @@ def launch_in(root: Path, log: RunLog) -> tuple[Target, str | None]:
     return Target(root / launch.module, log.info.graph or None), launch.python
 
 
-def node_cut_off(root: Path, run: str) -> str | None:
-    with suppress(StoreError), RunStore.in_project(root, create=False) as store:
+def node_cut_off(root: Path, run: str, site: Site) -> str | None:
+    with suppress(StoreError), RunStore.at(root, site.store, create=False) as store:
         return node_under_way(store.log(run))
     return None
 
 
-def mark_stopped(root: Path, run: str) -> None:
-    """A killed child cannot say so itself, and its run would show as crashed."""
-    with suppress(StoreError), RunStore.in_project(root, create=False) as store:
-        if store.run(run).status in ("crashed", "paused"):
+def mark_stopped(root: Path, run: str, site: Site, leaving: bool) -> None:
+    """A killed child cannot say so itself, and its run would show as crashed.
+
+    A run on Temporal does not need the child, so it goes on if we are only `leaving`.
+    """
+    with suppress(StoreError), RunStore.at(root, site.store, create=False) as store:
+        info = store.run(run)
+        if lease := store.leases.of(info.number):
+            if not leaving:
+                store.leases.end(info.number, lease, "stopped")
+        elif info.status in ("crashed", "paused"):
             store.reopen(run).finish("stopped")

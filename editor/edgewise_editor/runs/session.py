@@ -5,6 +5,7 @@ import os
 import queue
 import threading
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -34,6 +35,7 @@ from edgewise_editor.runs.environment import (
 from edgewise_editor.runs.history import launch_in, mark_stopped, node_cut_off
 from edgewise_editor.runs.interpreter import choose_interpreter
 from edgewise_editor.runs.process import ProcessGroup
+from edgewise_editor.runs.site import HERE, Site
 
 BOOT = Path(edgewise.host.__file__).with_name("boot.py")
 EXIT_WAIT = 2.0
@@ -46,8 +48,13 @@ class Session:
     """
 
     def __init__(
-        self, target: Target, on_event: Callable[[Event], None], python: str | Path | None = None
+        self,
+        target: Target,
+        on_event: Callable[[Event], None],
+        python: str | Path | None = None,
+        site: Site = HERE,
     ) -> None:
+        self.site = site
         self.target = target = resolve_target(target)
         if not target.path.is_file():
             raise ProjectError(f"{target.path} does not exist.")
@@ -59,7 +66,7 @@ class Session:
         self._lock = threading.RLock()
         self._open_requests = 0
         self._run: str | None = None
-        self._loaded = self._stopped = self._ended = False
+        self._loaded = self._stopped = self._ended = self._leaving = False
         self._load_failure: Finished | None = None
         self._last_words = ""
         self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
@@ -69,7 +76,7 @@ class Session:
         folders = (manifest.folder, *manifest.dependencies) if manifest else ()
         named = None if python is None else str(self.interpreter.path)
         load = Load(str(target.path), target.name, str(root), tuple(map(str, folders)), named)
-        self._outgoing.put(dumps(load))
+        self._outgoing.put(dumps(replace(load, store=site.store, temporal=site.temporal)))
         self._pumps = [_thread(pump) for pump in (self._write, self._read_events, self._read_raw)]
         self._keeper = _thread(self._keep)
 
@@ -114,7 +121,8 @@ class Session:
         self._process.kill()
 
     def close(self) -> None:
-        """End the child: an idle one may first run its exit handlers."""
+        """End the child: an idle one may first run its exit handlers. Temporal's runs go on."""
+        self._leaving = not self._stopped
         if self._loaded and not self.busy:
             self._stopped = True
             self._outgoing.put(None)
@@ -174,7 +182,7 @@ class Session:
         for pump in self._pumps:
             pump.join(EXIT_WAIT)
         if self._stopped and self._run:
-            mark_stopped(self.root, self._run)
+            mark_stopped(self.root, self._run, self.site, self._leaving)
         with self._lock:
             self._ended = True
             silent = not (self._loaded or self._stopped or self._load_failure)
@@ -186,7 +194,7 @@ class Session:
             return Finished("stopped", self._run)
         how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
         said = f": {self._last_words}" if self._last_words and not self._loaded else "."
-        node = self._run and node_cut_off(self.root, self._run)
+        node = self._run and node_cut_off(self.root, self._run, self.site)
         message = f"{self.interpreter.path} {how}{f' in {node}' if node else ''}{said}"
         return Finished("failed", self._run, failure=Failure(message, node))
 
@@ -194,9 +202,9 @@ class Session:
 class BlockingSession(Session):
     """A session for callers that wait: the command line and batches of cases."""
 
-    def __init__(self, target: Target, python: str | Path | None = None) -> None:
+    def __init__(self, target: Target, python: str | Path | None = None, site: Site = HERE) -> None:
         self._events: queue.SimpleQueue[Event] = queue.SimpleQueue()
-        super().__init__(target, self._events.put, python)
+        super().__init__(target, self._events.put, python, site)
 
     def perform(self, request: Request) -> Iterator[Event]:
         """The events of one request, of which the last is its `Finished`."""

@@ -34,6 +34,7 @@ from edgewise.errors import InvalidGraphError, ResumeError
 from edgewise.graph.routes import node_names
 from edgewise.graph.schema import is_schema
 from edgewise.graph.state import isolated
+from edgewise.telemetry import traced
 from edgewise.trace.records import prefix_of
 
 if TYPE_CHECKING:
@@ -68,15 +69,15 @@ class Call:
         if schema and isinstance(context, dict) and is_schema(schema):
             context = schema(**context)
         self._saver = (hooks and hooks.saver) or graph.checkpointer
-        self._settings = Settings(config, context, graph.defaults)
+        self.settings = Settings(config, context, graph.defaults)
         self._caller = None
         task = CURRENT_TASK.get()
         if isinstance(task, Task) and not task.finished and not hooks:
             outer = task.scope.settings
-            thread = self._settings.configurable.get("thread_id")
+            thread = self.settings.configurable.get("thread_id")
             if not self._saver or thread in (None, outer.configurable.get("thread_id")):
                 self._caller = task
-                self._settings = Settings(config, context, graph.defaults, outer)
+                self.settings = Settings(config, context, graph.defaults, outer)
         self.run = self._caller.scope.run if self._caller else Run(hooks, loop, graph.store)
         self.result: dict[str, Any] = {}
         self._root: Scope | None = None
@@ -101,7 +102,7 @@ class Call:
         run.observers = OBSERVERS.copy()
         place = self._place() if self._saver else None
         try:
-            with closing_run(run):
+            with traced(run, self._graph.name, place and place.store), closing_run(run):
                 make = partial(self._scope, stream)
                 scope = yield from open_root(run, make, plan, input, place, self._origin)
                 yield from scope.steps()
@@ -117,7 +118,7 @@ class Call:
     def update(self, values: Any, node: str | None) -> Work[None]:
         """`update_state`. It leaves the new checkpoint's config in `result`."""
         plan, run, place = self._plan, self.run, self._place()
-        path = self._settings.configurable.get("checkpoint_ns") or ""
+        path = self.settings.configurable.get("checkpoint_ns") or ""
         inner = plan_at(plan, path)
         if inner is None:
             raise ResumeError(f"No subgraph node runs at {path}.")
@@ -132,7 +133,7 @@ class Call:
             steps, state = len(log.steps), plan.keys.start()
         assert run.log
         with refusal_undone(run):
-            scope = Scope(run, inner, self._settings)
+            scope = Scope(run, inner, self.settings)
             scope.path, scope.prefix, scope.state = path, prefix_of(path), state
             if saved := run.saved.get(path):
                 take_up(scope, saved)
@@ -148,7 +149,7 @@ class Call:
         plan = plan_at(self._plan, "|".join(outer))
         if plan is None or name not in plan.nodes:
             raise InvalidGraphError(f'"{node}" is not a node of this graph.')
-        scope = Scope(self.run, plan, self._settings)
+        scope = Scope(self.run, plan, self.settings)
         scope.prefix = node.removesuffix(name)
         task = Task(scope, plan.nodes[name], 1, 0, input)
         if isinstance(input, dict) and task.plan.schema.build:
@@ -161,18 +162,18 @@ class Call:
 
     def _place(self) -> Place:
         hooks = self.run.hooks
-        return self._graph.place(self._settings.configurable, hooks.saver if hooks else None)
+        return self._graph.place(self.settings.configurable, hooks.saver if hooks else None)
 
     def _origin(self) -> Origin:
         return (self.run.hooks and self.run.hooks.origin) or self._graph.origin
 
     def _scope(self, stream: Stream | None) -> Scope:
         run = self.run
-        scope = self._root = Scope(run, self._plan, self._settings, self._caller)
+        scope = self._root = Scope(run, self._plan, self.settings, self._caller)
         if stream:
             scope.listen(stream)
         if run.log and not self._caller:
-            self._settings.configurable.setdefault("thread_id", run.log.info.thread)
+            self.settings.configurable.setdefault("thread_id", run.log.info.thread)
             if run.hooks and run.hooks.opened:
                 run.hooks.opened(run.log)
         return scope

@@ -61,7 +61,8 @@ class Hooks:
     """`saver` replaces the graph's own, and `origin` is what its runs are said to have run.
 
     `opened` is called once the run is stored, and `gate` between steps. `wrap` is given each
-    node's id and function, and returns what to call in its place.
+    node's id and function, and returns what to call in its place. A caller that sends the run's
+    spans to OpenTelemetry itself turns `traced` off.
     """
 
     saver: Saver | None = None
@@ -69,3 +70,4 @@ class Hooks:
     opened: Callable[[RunWriter], None] | None = None
     gate: Callable[[Boundary], None] | None = None
     wrap: Callable[[str, NodeFunction], NodeFunction] | None = None
+    traced: bool = True

@@ -47,7 +47,7 @@ class Recorder:
         task.read = None
         return values
 
-    def _done(self, task: Task) -> None:
+    def done(self, task: Task) -> None:
         if secret := self._scope.keys.secret:
             self._log.withhold(as_declared(secret, task.writes))
         is_input = task.plan.name == START and task.index is None
@@ -63,7 +63,7 @@ class Recorder:
                 scope.state,
                 scope.state if task.read is None else task.read | task.tails,
             )
-        self._done(task)
+        self.done(task)
         self._log.flush(wait=False)
 
     def left_for_parent(self, tasks: Sequence[Task]) -> None:
@@ -80,7 +80,7 @@ class Recorder:
         read: set[str] | None = set() if scope.due and kind == "step" else None
         for task in tasks:
             if not task.recorded:
-                self._done(task)
+                self.done(task)
             written.update([key for key, _ in task.writes])
             read = None if read is None or task.read is None else read | task.read
             tails |= task.tails

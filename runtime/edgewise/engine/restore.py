@@ -154,7 +154,7 @@ def load(
         _check_nodes(saved, plan, prefix_of(path))
     for task in tasks:
         if task.status != "done" or task.left:
-            _load_task(run, log, task, plan.nodes[local_name(task)].subgraph if plan else None)
+            load_task(run, log, task, plan.nodes[local_name(task)].subgraph if plan else None)
 
 
 def load_answers(run: Run, task: records.Task) -> None:
@@ -162,7 +162,7 @@ def load_answers(run: Run, task: records.Task) -> None:
     run.answers[task.id] = [restored(answer, f"an answer to {task.node}") for answer in answers]
 
 
-def _load_task(run: Run, log: RunLog, task: records.Task, subgraph: Plan | None) -> None:
+def load_task(run: Run, log: RunLog, task: records.Task, subgraph: Plan | None) -> None:
     load_answers(run, task)
     for call in count(1):
         path = task.id if call == 1 else f"{task.id}:call{call}"

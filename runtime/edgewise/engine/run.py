@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
     from edgewise.engine.hooks import Hooks, NodeFunction
     from edgewise.engine.restore import Saved
+    from edgewise.engine.task import Task
     from edgewise.graph.routes import Plan
+    from edgewise.telemetry.spans import Spans
     from edgewise.trace.records import Crossing
     from edgewise.trace.writer import RunWriter
 
@@ -73,6 +75,9 @@ class Run:
         self.store = store
         self.log: RunWriter | None = None
         self.observers: list[Callable[[Plan, Crossing], None]] = []
+        # What makes its tasks, if they are not plain ones.
+        self.make_task: Callable[..., Task] | None = None
+        self.spans: Spans | None = None
         self.stopping = False
         self.is_fork = False
         # How many steps the thread's earlier runs took.

@@ -54,6 +54,7 @@ class Scope:
                 if inherited := [s for s in streams if s.subgraphs or mode == "edges"]:
                     self.streams[mode] = inherited
         self.recorder = Recorder(self, run.log) if run.log else None
+        self.make_task = run.make_task or Task
         self.scheduler = Scheduler(plan.joins, plan.deferred)
         # What the scheduler knew before the last step, so that an edit can redo its decision.
         self.undo: tuple[Any, Any] = ((), ())
@@ -108,10 +109,10 @@ class Scope:
         yield from task.run(alone=True)
         self.close_step([task])
 
-    def steps(self) -> Work[None]:
-        """Runs steps until none is due."""
+    def steps(self, taken: int = 0, ran: Sequence[str] = ()) -> Work[None]:
+        """Runs steps until none is due. The limit counts those `taken` already, which `ran` names."""
         run, plan, nodes = self.run, self.plan, self.plan.nodes
-        limit, taken, recent = self.settings.limit, 0, []
+        limit, recent, make_task = self.settings.limit, [*ran], self.make_task
         pauses = plan.pause_before or plan.pause_after
         if self.resumed:
             self._announce_values()
@@ -135,10 +136,10 @@ class Scope:
             taken += 1
             if len(due) == 1 and not self.finished:
                 name, index, payload = due[0]
-                tasks = [Task(self, nodes[name], self.step + 1, index, payload)]
+                tasks = [make_task(self, nodes[name], self.step + 1, index, payload)]
                 work = tasks[0].run(alone=True)
             else:
-                tasks = self._tasks(due)
+                tasks = self.next_tasks(due)
                 work = run_together(self, tasks)
             try:
                 yield from work
@@ -151,11 +152,11 @@ class Scope:
                 raise
             self.close_step(tasks)
 
-    def _tasks(self, due: Sequence[Due]) -> list[Task]:
+    def next_tasks(self, due: Sequence[Due]) -> list[Task]:
         nodes, step, finished = self.plan.nodes, self.step + 1, self.finished
-        self.finished = {}
+        self.finished, make = {}, self.make_task
         return [
-            (finished and finished.get((name, index))) or Task(self, nodes[name], step, index, load)
+            (finished and finished.get((name, index))) or make(self, nodes[name], step, index, load)
             for name, index, load in due
         ]
 

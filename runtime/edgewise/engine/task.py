@@ -41,6 +41,7 @@ class Task:
     hops: Sequence[Hop] = ()
     after: State | None = None
     error: BaseException | None = None
+    attempts = 0
     questions = 0
     calls = 0
     announced = False
@@ -130,7 +131,6 @@ class Task:
         function, run = plan.function, scope.run
         if scope.recorder and function and self.index is None:
             self.read = set()
-        attempts = 0
         while True:
             self.start = time()
             try:
@@ -166,23 +166,26 @@ class Task:
                 return
             except Exception as caught:
                 error = caught.error if isinstance(caught, Rejected) else caught
-            attempts += 1
-            yield from self._back_off(error, attempts)
+            self.attempts += 1
+            yield from self._back_off(error)
 
-    def _back_off(self, error: Exception, attempts: int) -> Work[None]:
+    def _back_off(self, error: Exception) -> Work[None]:
         """Waits for the next attempt, or raises `error` if there is none."""
-        delay = retry_delay(self.plan.retries, error, attempts)
+        delay = retry_delay(self.plan.retries, error, self.attempts)
         self.fail(error, final=delay is None)
         if delay is None:
             raise error
         self.questions = self.calls = 0
+        yield from self.wait(delay)
+
+    def wait(self, seconds: float) -> Work[None]:
         if self.plan.awaits:
             import asyncio
 
-            yield from awaited(partial(asyncio.sleep, delay))
+            yield from awaited(partial(asyncio.sleep, seconds))
         else:
             yield THREAD
-            sleep(delay)
+            sleep(seconds)
 
     def fail(self, error: Exception, final: bool = True) -> None:
         self.finished = False

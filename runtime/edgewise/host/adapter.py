@@ -28,6 +28,7 @@ class Watch:
     stand_ins: Mapping[str, StandIn] = field(default_factory=dict)
     context: Mapping[str, Any] | None = None
     config: Mapping[str, Any] = field(default_factory=dict)
+    traced: bool = True
 
     def config_with(self, **configurable: str) -> dict[str, Any]:
         return {**self.config, "configurable": self.config.get("configurable", {}) | configurable}
@@ -60,7 +61,7 @@ class EdgewiseAdapter:
     engine: Literal["edgewise", "langgraph"] = "edgewise"
 
     def __init__(self, graph: Any, awaited: bool) -> None:
-        self._graph = graph
+        self.graph = graph
         self._awaited = awaited
         self.topology: Topology = graph.topology
         self.input_schema = graph.input_schema
@@ -77,7 +78,7 @@ class EdgewiseAdapter:
         return self._invoke(None, {"checkpoint_id": f"{run}:{step.index + 1}"}, watch)
 
     def run_node(self, node: str, input: Any, launch: Launch, is_payload: bool) -> Any:
-        return self._graph.run_node(node, input, launch.config, context=launch.context)
+        return self.graph.run_node(node, input, launch.config, context=launch.context)
 
     def command(
         self, update: Any, goto: Iterable[str | tuple[str, Any]], parent: bool = False
@@ -95,9 +96,10 @@ class EdgewiseAdapter:
             opened=watch.opened,
             gate=watch.gate,
             wrap=watch.stand_ins.get if watch.stand_ins else None,
+            traced=watch.traced,
         )
         if self._awaited:
             from edgewise.host.loop import wait_for
 
-            return wait_for(self._graph.ainvoke(input, config, context=watch.context, hooks=hooks))
-        return self._graph.invoke(input, config, context=watch.context, hooks=hooks)
+            return wait_for(self.graph.ainvoke(input, config, context=watch.context, hooks=hooks))
+        return self.graph.invoke(input, config, context=watch.context, hooks=hooks)

@@ -37,7 +37,7 @@ class Capture:
         self.writer: RunWriter | None = None
         self._emit = emit
         self._lock = threading.RLock()
-        self._lines: dict[tuple[str, str], _Line] = {}
+        self._lines: dict[tuple[str, int, str], _Line] = {}
         self._logging = threading.local()
         sys.stdout, sys.stderr = (
             io.TextIOWrapper(
@@ -57,7 +57,7 @@ class Capture:
         if self._is_forked or getattr(self._logging, "active", False):
             return
         task = CURRENT_TASK.get()
-        key = (task.id if task else "", stream)
+        key = (task.id if task else "", id(task), stream)
         with self._lock:
             line = self._lines.get(key) or self._lines.setdefault(key, _Line(task, stream))
             text = line.text + line.decoder.decode(data)
@@ -80,12 +80,14 @@ class Capture:
     def _printed(self, line: _Line, text: str) -> None:
         if text:
             self._note(line.task, "print", {"stream": line.stream, "text": text})
-            kind = "print" if line.stream == "stdout" else "stderr"
-            self._emit(Printed(line.task.node if line.task else None, kind, text))
 
     def _note(self, task: TaskHandle | None, kind: str, data: dict[str, str]) -> None:
         if self.writer:
             self.writer.note(task.id if task else "", kind, data)
+        elif task:
+            # A worker has the tasks of many runs, each with its own log.
+            task.note(kind, data)
+        self._emit(Printed.of(task.node if task else None, kind, data))
 
     def _watch_logging(self) -> None:
         """A handler of ours would turn the module's own `basicConfig` into a no-op."""
@@ -106,8 +108,6 @@ class Capture:
             self._note(
                 task, "log", {"level": record.levelname, "logger": record.name, "text": text}
             )
-            line = f"{record.levelname} {record.name}: {text}\n"
-            self._emit(Printed(task.node if task else None, "log", line))
             self._logging.active = True
             try:
                 hand_on(logger, record)

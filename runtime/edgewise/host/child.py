@@ -18,6 +18,7 @@ from edgewise.host.outbox import Outbox
 from edgewise.host.protocol import Controls, Finished, Load, Loaded, Request, loads
 from edgewise.host.savers import replace_savers
 from edgewise.host.schema import json_schema
+from edgewise.packages import require_packages
 
 
 def main() -> NoReturn:
@@ -71,6 +72,11 @@ def _load(load: Load, outbox: Outbox, capture: Capture) -> tuple[Driver, Loaded]
     context = adapter.context_schema and json_schema(adapter.context_schema)
     schema, files = json_schema(adapter.input_schema), (load.module, *finder.files)
     loaded = Loaded(name, adapter.engine, adapter.topology, schema, context, files)
+    if load.temporal:
+        require_packages("Running on Temporal", {"temporalio": "temporalio"})
+        from edgewise.deploy.temporal.driver import TemporalDriver
+
+        return TemporalDriver(load, name, adapter, outbox, capture, files), loaded
     return Driver(load, name, adapter, outbox, capture), loaded
 
 

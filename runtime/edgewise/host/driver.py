@@ -1,6 +1,7 @@
 """Carries out requests on one loaded graph, in the same way for both engines."""
 
 import copy
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -9,12 +10,13 @@ from importlib.util import decode_source
 from pathlib import Path
 from typing import Any
 
+from edgewise import telemetry
 from edgewise.engine.context import note
-from edgewise.errors import GraphError, ResumeError, did_you_mean
+from edgewise.errors import GraphError, ResumeError, StoreError, did_you_mean
 from edgewise.graph.topology import DrawnEdges
 from edgewise.host.adapter import Adapter, StandIn, Watch
 from edgewise.host.capture import Capture
-from edgewise.host.failures import describe
+from edgewise.host.failures import culprit, describe
 from edgewise.host.gate import Arrival, Boundary, Gate
 from edgewise.host.outbox import Outbox
 from edgewise.host.protocol import (
@@ -28,6 +30,7 @@ from edgewise.host.protocol import (
     RunNode,
     Start,
     Started,
+    Work,
 )
 from edgewise.host.recorded import (
     LAUNCH,
@@ -35,13 +38,11 @@ from edgewise.host.recorded import (
     find_task,
     input_of,
     launch_of,
-    node_under_way,
     open_questions,
     output_of,
 )
 from edgewise.host.schema import json_schema
 from edgewise.trace.codec import to_json
-from edgewise.trace.log import RunLog
 from edgewise.trace.records import Crossing
 from edgewise.trace.store import Origin, RunStore
 from edgewise.trace.writer import RunWriter
@@ -62,9 +63,10 @@ class Driver:
 
     @cached_property
     def _store(self) -> RunStore:
-        return RunStore.in_project(Path(self._load.root))
+        return RunStore.at(Path(self._load.root), self._load.store)
 
     def perform(self, request: Request, pins: dict[str, Any]) -> Finished:
+        began = time.time()
         try:
             output = self._dispatch(request, pins)
             self._capture.settle()
@@ -73,14 +75,25 @@ class Driver:
             self._capture.settle()
             return self._failed(error, request.node if isinstance(request, RunNode) else None)
         finally:
+            self._send_spans(began)
             self._capture.writer = None
             self.gate.dismiss()
+
+    def _send_spans(self, since: float) -> None:
+        writer = self._capture.writer
+        if writer and self._adapter.engine == "langgraph" and (tracer := telemetry.tracer()):
+            from edgewise.telemetry.stored import send_stored
+
+            with suppress(StoreError):
+                send_stored(tracer, self._store, writer.info.number, since)
+        telemetry.flush()
 
     def _dispatch(self, request: Request, pins: dict[str, Any]) -> Any:
         if isinstance(request, Start):
             launch = self._launch(request)
             self.gate.expect(Arrival("", {}, request.hold))
             return self._adapter.start(request.input, request.thread, self._watch(launch, pins))
+        assert not isinstance(request, Work)
         log = self._store.log(request.run)
         launch, run = launch_of(log), log.info.id
         if isinstance(request, RunNode):
@@ -117,6 +130,7 @@ class Driver:
     def _watch(self, launch: Launch, pins: dict[str, Any]) -> Watch:
         module = Path(self._load.module).relative_to(self._load.root).as_posix()
         launch = replace(launch, module=module, python=self._load.python or launch.python)
+        launch = replace(launch, temporal=self._load.temporal)
 
         def opened(writer: RunWriter) -> None:
             writer.note("", LAUNCH, asdict(launch))
@@ -127,10 +141,13 @@ class Driver:
             self._capture.settle(boundary.path and f"{boundary.path}|")
             self.gate(boundary)
 
-        stand_ins = {node: self._pinned(node, pin) for node, pin in pins.items()}
+        stand_ins = self._stand_ins(pins)
         return Watch(
             self._store, self._origin, opened, gate, stand_ins, launch.context, launch.config
         )
+
+    def _stand_ins(self, pins: dict[str, Any]) -> dict[str, StandIn]:
+        return {node: self._pinned(node, pin) for node, pin in pins.items()}
 
     def _pinned(self, node: str, pin: Any) -> StandIn:
         names = [known.name for known in self._expanded.nodes]
@@ -169,18 +186,8 @@ class Driver:
             return Finished("failed", failure=describe(error, node))
         run = self._capture.writer.info.id
         with suppress(GraphError):
-            node = _culprit(self._store.log(run), error)
+            node = culprit(self._store.log(run), error)
         return Finished("failed", run, failure=describe(error, node))
-
-
-def _culprit(log: RunLog, error: BaseException) -> str | None:
-    """A failure inside a subgraph is that of each task around it, too."""
-    kind = type(error).__name__
-    failed = [task for task in log.tasks.values() if task.error and task.error.type == kind]
-    if failed:
-        return max(failed, key=lambda task: task.path.count(":")).node
-    # These end a task from outside it, so it could not store them.
-    return node_under_way(log) if kind in ("SystemExit", "NodeTimeoutError") else None
 
 
 def _stand_in(output: Any, state: Any) -> Any:

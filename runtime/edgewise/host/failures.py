@@ -9,6 +9,8 @@ from importlib.util import find_spec
 from edgewise.errors import GraphError
 from edgewise.host.modules import is_users
 from edgewise.host.protocol import Failure
+from edgewise.host.recorded import node_under_way
+from edgewise.trace.log import RunLog
 from edgewise.trace.secrets import redact
 
 # Imports whose distribution has another name than the module's with hyphens.
@@ -51,6 +53,16 @@ def describe(error: BaseException, node: str | None = None) -> Failure:
     return Failure(
         redact(message), node, path, line, redact("".join(report.format())) if own else ""
     )
+
+
+def culprit(log: RunLog, error: BaseException) -> str | None:
+    """A failure inside a subgraph is that of each task around it, too."""
+    kind = type(error).__name__
+    failed = [task for task in log.tasks.values() if task.error and task.error.type == kind]
+    if failed:
+        return max(failed, key=lambda task: task.path.count(":")).node
+    # These end a task from outside it, so it could not store them.
+    return node_under_way(log) if kind in ("SystemExit", "NodeTimeoutError") else None
 
 
 def _install_command(module: str) -> str | None:

@@ -62,8 +62,8 @@ class Gate:
         self._held = held
         self._turn = threading.Lock()
         self._orders: queue.SimpleQueue[Proceed | EditState] = queue.SimpleQueue()
-        self._arrival: Arrival | None = None
-        self._stepping = self._holding = False
+        self.arrival: Arrival | None = None
+        self.stepping = self._holding = False
 
     def admit(self) -> None:
         """A request has come, and orders from now on are meant for it."""
@@ -71,22 +71,22 @@ class Gate:
             self.requests += 1
 
     def expect(self, arrival: Arrival) -> None:
-        self._arrival = arrival
+        self.arrival = arrival
 
     def dismiss(self) -> None:
         """A request has ended. A `Pause` that came too late must not hold the next one."""
         with self._counting:
             self.requests -= 1
-            self._arrival, self._stepping = None, False
+            self.arrival, self.stepping = None, False
 
     def order(self, order: Pause | Proceed | EditState) -> None:
         """Called from another thread. Only `Pause` means anything to a run that is not held."""
         if isinstance(order, Pause):
             with self._counting:
-                self._stepping = self.requests > 0
+                self.stepping = self.requests > 0
         elif self._holding:
             if isinstance(order, Proceed):
-                self._holding, self._stepping = False, order.one_step
+                self._holding, self.stepping = False, order.one_step
             self._orders.put(order)
 
     def __call__(self, boundary: Boundary) -> None:
@@ -94,9 +94,9 @@ class Gate:
         if fresh:
             self._crossed(boundary.crossings)
         with self._turn:
-            wanted = fresh and self._stepping
-            if self._arrival and self._arrival.path == boundary.path:
-                arrival, self._arrival = self._arrival, None
+            wanted = fresh and self.stepping
+            if self.arrival and self.arrival.path == boundary.path:
+                arrival, self.arrival = self.arrival, None
                 wanted |= arrival.hold
                 if arrival.edits:
                     self._edit(boundary, dict(arrival.edits))

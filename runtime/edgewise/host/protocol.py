@@ -39,13 +39,18 @@ class Controls:
 
 @dataclass(frozen=True, slots=True)
 class Load:
-    """The first message. `folders` go on the import path; `python` is set if the user named one."""
+    """The first message. `folders` go on the import path; `python` is set if the user named one.
+
+    Runs go to `store` in place of the project's own, and with `temporal` to that server's workers.
+    """
 
     module: str
     name: str | None
     root: str
     folders: tuple[str, ...] = ()
     python: str | None = None
+    store: str | None = None
+    temporal: str | None = None
 
 
 # Requests. Each is answered by one `Finished`, and the child then takes the next.
@@ -97,6 +102,14 @@ class RunNode:
     task: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Work:
+    """Be a Temporal worker from now on, with at most so many `tasks` side by side."""
+
+    name: str
+    tasks: int
+
+
 # Orders, which act on the request under way.
 
 
@@ -119,7 +132,7 @@ class EditState:
     values: dict[str, Any]
 
 
-Request = Start | Resume | Fork | RunNode
+Request = Start | Resume | Fork | RunNode | Work
 Order = Pause | Proceed | EditState | Controls
 
 
@@ -158,6 +171,13 @@ class Printed:
     node: str | None
     kind: str
     text: str
+
+    @classmethod
+    def of(cls, node: str | None, kind: str, note: dict[str, str]) -> "Printed":
+        """From the data of a `print` or a `log` note."""
+        if kind == "log":
+            return cls(node, kind, f"{note['level']} {note['logger']}: {note['text']}\n")
+        return cls(node, "print" if note["stream"] == "stdout" else "stderr", note["text"])
 
 
 @dataclass(frozen=True, slots=True)

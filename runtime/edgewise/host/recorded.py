@@ -24,6 +24,7 @@ class Launch:
     python: str | None = None
     context: dict[str, Any] | None = None
     config: dict[str, Any] = field(default_factory=dict)
+    temporal: str | None = None
 
 
 def launch_of(log: RunLog, read: Callable[[Value], Any] = Value.restore) -> Launch:

@@ -4,12 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from edgewise.nodes.faults import (
+    PACKAGES,
     AllFailed,
     ModelError,
     NodeFileError,
     PromptError,
-    require_packages,
 )
+from edgewise.packages import require_packages
 
 if TYPE_CHECKING:
     from edgewise.nodes.agent import run_agent
@@ -44,5 +45,5 @@ def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if name != "first_of":
-        require_packages()
+        require_packages(__name__, PACKAGES)
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

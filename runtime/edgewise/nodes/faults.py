@@ -1,14 +1,12 @@
 """What can go wrong in a ready-made node."""
 
-import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 from edgewise.errors import GraphError
 
-_PACKAGES = {
+PACKAGES = {
     "dotenv": "python-dotenv",
     "jinja2": "jinja2",
     "jsonschema": "jsonschema",
@@ -50,22 +48,3 @@ class ModelError(GraphError):
 
 class AllFailed(GraphError):
     """Every function given to `first_of` raised. The message lists why."""
-
-
-def require_packages(
-    feature: str = "edgewise.nodes", packages: Mapping[str, str] = _PACKAGES
-) -> None:
-    """Name, in one install command, those of `packages`, by module, that are missing."""
-    missing = [package for module, package in packages.items() if not _is_installed(module)]
-    if missing:
-        raise GraphError(
-            f"{feature} needs packages that {sys.executable} does not have. Install them: "
-            f'"{sys.executable}" -m pip install {" ".join(missing)}'
-        )
-
-
-def _is_installed(module: str) -> bool:
-    try:
-        return find_spec(module) is not None
-    except ModuleNotFoundError:
-        return False

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from edgewise.engine.context import note
-from edgewise.nodes.faults import require_packages
 from edgewise.nodes.location import calling_module
+from edgewise.packages import require_packages
 from edgewise.project import SETTINGS_FILE, project_root
 from edgewise.tools.faults import ToolError
 from edgewise.tools.instance import ToolSpec

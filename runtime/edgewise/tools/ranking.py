@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any, Protocol, TypeVar
 
-from edgewise.nodes.faults import require_packages
+from edgewise.packages import require_packages
 from edgewise.tools.faults import ToolError
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"

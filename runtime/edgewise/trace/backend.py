@@ -1,10 +1,34 @@
 """What the run store needs from a database."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
 # A row's id is its run's number, shifted by this, plus its place in the run counted from 1.
 RUN_BITS = 32
+FORMAT = 1
+APPLICATION = int.from_bytes(b"Edgw")
+UNNEEDED = """SELECT number FROM runs WHERE deleted = 1
+    AND number NOT IN (SELECT parent FROM runs WHERE parent IS NOT NULL)"""
+
+# Runs a statement that has a `?` for each argument, and gives a cursor.
+Execute = Callable[[str, Sequence[Any]], Any]
+
+
+def span(number: int) -> tuple[int, int]:
+    """The ids between which a run's rows lie."""
+    return number << RUN_BITS, ((number + 1) << RUN_BITS) - 1
+
+
+def forget_deleted(execute: Execute, number: int) -> None:
+    """`Backend.delete_run`, within a transaction."""
+    execute("UPDATE runs SET deleted = 1 WHERE number = ?", (number,))
+    while unneeded := execute(UNNEEDED, ()).fetchall():
+        for (gone,) in unneeded:
+            execute("DELETE FROM runs WHERE number = ?", (gone,))
+            execute("DELETE FROM uses WHERE run = ?", (gone,))
+            execute("DELETE FROM log WHERE id BETWEEN ? AND ?", span(gone))
+    execute("DELETE FROM blobs WHERE digest NOT IN (SELECT digest FROM uses)", ())
 
 
 class Row(NamedTuple):
@@ -44,6 +68,12 @@ class Backend(Protocol):
 
     def blob(self, digest: str) -> bytes:
         """A large value."""
+
+    def select(self, query: str, arguments: Sequence[Any] = ()) -> list[Any]:
+        """The rows that a query gives."""
+
+    def locked(self, number: int) -> AbstractContextManager[Execute]:
+        """One transaction, also for this thread's other calls, in which nobody else has the run."""
 
     def claim(self, number: int) -> bool:
         """Takes a run for this process until it is released or the process ends."""

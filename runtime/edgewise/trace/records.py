@@ -19,6 +19,9 @@ RunStatus = Literal["running", "paused", "done", "failed", "stopped", "crashed"]
 TaskStatus = Literal["pending", "running", "paused", "done", "failed", "dropped"]
 StepKind = Literal["step", "edit", "update"]
 
+# The kind of note that names the worker of each attempt of a task.
+WORKER_NOTE = "worker"
+
 
 def task_id(path: str, node: str, step: int, index: int | str | None = None) -> str:
     """`draft:2`, `work:3:0` for a `Send`, `review:4|approve:1` inside a subgraph.
@@ -161,6 +164,12 @@ class Task:
     @property
     def attempts(self) -> int:
         return len(self.failures) + (self.status in ("running", "paused", "done"))
+
+    @property
+    def worker(self) -> str | None:
+        """The worker of its latest attempt, in a run on Temporal."""
+        names = (note.data.load() for note in reversed(self.notes) if note.kind == WORKER_NOTE)
+        return next(names, None)
 
     @property
     def error(self) -> Failure | None:

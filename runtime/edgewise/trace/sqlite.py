@@ -1,4 +1,4 @@
-"""The run store in one SQLite file. All of its SQL is here."""
+"""The run store in one SQLite file."""
 
 from __future__ import annotations
 
@@ -9,17 +9,15 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 from zlib import crc32
 
 from edgewise.errors import StoreError
-from edgewise.trace.backend import RUN_BITS, Row
+from edgewise.trace.backend import APPLICATION, FORMAT, Execute, Row, forget_deleted, span
 from edgewise.trace.claims import Claims
 
-FORMAT = 1
-APPLICATION = int.from_bytes(b"Edgw")
 BUSY_SECONDS = 60
 
 SCHEMA = f"""
@@ -33,24 +31,12 @@ CREATE TABLE log (
     id INTEGER PRIMARY KEY, head_crc INTEGER, data_crc INTEGER, head BLOB, data BLOB);
 CREATE TABLE blobs (digest TEXT PRIMARY KEY, crc INTEGER, data BLOB);
 CREATE TABLE uses (run INTEGER, digest TEXT, PRIMARY KEY (run, digest)) WITHOUT ROWID;
+CREATE TABLE holders (run INTEGER, part TEXT, token TEXT, PRIMARY KEY (part, run)) WITHOUT ROWID;
 PRAGMA application_id = {APPLICATION};
 PRAGMA user_version = {FORMAT}
 """
 APPEND = """INSERT INTO log VALUES
     ((SELECT coalesce(max(id), ?) + 1 FROM log WHERE id BETWEEN ? AND ?), ?, ?, ?, ?)"""
-UNNEEDED = """SELECT number FROM runs WHERE deleted
-    AND number NOT IN (SELECT parent FROM runs WHERE parent IS NOT NULL)"""
-
-
-def _span(number: int) -> tuple[int, int]:
-    return number << RUN_BITS, ((number + 1) << RUN_BITS) - 1
-
-
-def _close(database: sqlite3.Connection, lock: threading.RLock, process: int) -> None:
-    """For a store that nobody closed. After a fork, the connection is still the parent's."""
-    if process == os.getpid():
-        with lock:
-            database.close()
 
 
 class SqliteBackend:
@@ -144,6 +130,15 @@ class SqliteBackend:
             self._db.execute("BEGIN IMMEDIATE")
             yield
 
+    @contextmanager
+    def locked(self, number: int) -> Iterator[Execute]:
+        with self._lock, nullcontext() if self._db.in_transaction else self._transaction():
+            yield self._db.execute
+
+    def select(self, query: str, arguments: Sequence[Any] = ()) -> list[Any]:
+        with self._access():
+            return self._db.execute(query, arguments).fetchall()
+
     def add_run(self, fields: Mapping[str, Any], first: Row, newest: int | None) -> int:
         number = 0
         try:
@@ -178,19 +173,12 @@ class SqliteBackend:
 
     def delete_run(self, number: int) -> None:
         with self._transaction():
-            run = self._db.execute
-            run("PRAGMA secure_delete = ON")
-            run("UPDATE runs SET deleted = 1 WHERE number = ?", (number,))
-            while unneeded := run(UNNEEDED).fetchall():
-                self._db.executemany("DELETE FROM runs WHERE number = ?", unneeded)
-                self._db.executemany("DELETE FROM uses WHERE run = ?", unneeded)
-                for (gone,) in unneeded:
-                    run("DELETE FROM log WHERE id BETWEEN ? AND ?", _span(gone))
-            run("DELETE FROM blobs WHERE digest NOT IN (SELECT digest FROM uses)")
+            self._db.execute("PRAGMA secure_delete = ON")
+            forget_deleted(self._db.execute, number)
 
     def append(self, number: int, row: Row) -> None:
         if row.blobs:
-            with self._transaction():
+            with self.locked(number):
                 self._insert(number, row)
             return
         # Each step comes this way, and one statement is its own transaction.
@@ -207,7 +195,7 @@ class SqliteBackend:
             if not run("SELECT 1 FROM blobs WHERE digest = ?", (digest,)).fetchall():
                 run("INSERT INTO blobs VALUES (?, ?, ?)", (digest, crc32(blob), blob))
             run("INSERT OR IGNORE INTO uses VALUES (?, ?)", (number, digest))
-        low, high = _span(number)
+        low, high = span(number)
         run(APPEND, (low, low, high, crc32(head), crc32(data), head, data))
 
     def _checked(self, query: str, *arguments: Any) -> dict[Any, bytes]:
@@ -219,7 +207,7 @@ class SqliteBackend:
         return found
 
     def heads(self, number: int, after: int, limit: int | None) -> list[bytes]:
-        low, high = _span(number)
+        low, high = span(number)
         query = "SELECT id, head_crc, head FROM log WHERE id > ? AND id <= ? ORDER BY id"
         found = self._checked(query, low + after, high if limit is None else low + after + limit)
         if found and next(reversed(found)) != low + after + len(found):

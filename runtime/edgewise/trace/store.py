@@ -11,7 +11,10 @@ from typing import Any, Self
 
 from edgewise.errors import StoreError
 from edgewise.graph.topology import Topology
+from edgewise.packages import require_packages
+from edgewise.trace.address import absolute, is_url
 from edgewise.trace.backend import Backend
+from edgewise.trace.leases import Leases
 from edgewise.trace.log import RunLog
 from edgewise.trace.records import RunInfo
 from edgewise.trace.rows import RowBuilder
@@ -49,6 +52,7 @@ class RunStore:
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
+        self.leases = Leases(backend)
 
     @classmethod
     def open(cls, path: str | os.PathLike[str], create: bool = True) -> Self:
@@ -73,6 +77,18 @@ class RunStore:
                     f"Cannot store runs in {path.parent}: {error.strerror}."
                 ) from error
         return cls.open(path, create)
+
+    @classmethod
+    def at(cls, root: Path, address: str | None, create: bool = True) -> Self:
+        """The store at a PostgreSQL URL or a path, or without one, that of the project."""
+        if address is None:
+            return cls.in_project(root, create)
+        if not is_url(address):
+            return cls.open(absolute(address), create)
+        require_packages("A PostgreSQL store", {"psycopg": '"psycopg[binary]"'})
+        from edgewise.trace.postgres import PostgresBackend
+
+        return cls(PostgresBackend(address, create))
 
     def close(self) -> None:
         self._backend.close()
@@ -102,6 +118,9 @@ class RunStore:
 
     def run(self, ref: RunRef) -> RunInfo:
         return self._info(self._find(ref))
+
+    def has(self, id: str) -> bool:
+        return bool(self._backend.runs(deleted=0, id=id))
 
     def topology(self, ref: RunRef) -> Topology:
         return Topology.from_json(json.loads(self._backend.blob(self._find(ref)["topology"])))
@@ -195,7 +214,7 @@ class RunStore:
 
     def _claim(self, ref: RunRef) -> int:
         number: int = self._find(ref)["number"]
-        if not self._backend.claim(number):
+        if self.leases.of(number) or not self._backend.claim(number):
             raise StoreError(f"Run {number} is still running. Wait for it to end, or stop it.")
         return number
 
@@ -218,9 +237,12 @@ class RunStore:
         return found[0]
 
     def _info(self, columns: dict[str, Any]) -> RunInfo:
-        if columns["status"] == "running" and not self._backend.is_claimed(columns["number"]):
+        number = columns["number"]
+        if columns["status"] == "running" and not (
+            self._backend.is_claimed(number) or self.leases.of(number)
+        ):
             # It may have ended since its row was read.
-            columns = (self._backend.runs(number=columns["number"]) or [columns])[0]
+            columns = (self._backend.runs(number=number) or [columns])[0]
             if columns["status"] == "running":
                 columns["status"] = "crashed"
         columns["fork"] = bool(columns["fork"])

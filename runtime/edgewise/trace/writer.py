@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from edgewise.errors import StoreError
-from edgewise.trace.backend import Backend
+from edgewise.trace.backend import Backend, Row
 from edgewise.trace.codec import Encoder, readable
 from edgewise.trace.patches import SET, Patch
 from edgewise.trace.records import Hop, RunInfo, RunStatus, StepKind, Waiting
@@ -229,6 +229,9 @@ class RunWriter:
             finally:
                 self._backend.release(before.number)
 
+    def append(self, row: Row) -> None:
+        self._backend.append(self.info.number, row)
+
     def _commit(self) -> None:
         # Later patches build on the lost row, so nothing may be stored after it.
         if self._fault is not None:
@@ -237,7 +240,7 @@ class RunWriter:
             row, self.row = self.row, RowBuilder()
         if row.records and not self._finished:
             try:
-                self._backend.append(self.info.number, row.build())
+                self.append(row.build())
             except BaseException as error:
                 self._fault = error
                 raise
