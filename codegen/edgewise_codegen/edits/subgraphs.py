@@ -9,11 +9,10 @@ from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.calls import NODE_METHODS, add_calls, last_call, node_of
 from edgewise_codegen.edits.copying import copy_nodes
 from edgewise_codegen.edits.draft import Draft, Step
-from edgewise_codegen.edits.edges import connect, reconnect
+from edgewise_codegen.edits.edges import edge_call, reconnect
 from edgewise_codegen.edits.fragment import Fragment
 from edgewise_codegen.edits.functions import function_name, outside_user
 from edgewise_codegen.edits.kinds import (
-    Connect,
     EditRefused,
     Extract,
     Inline,
@@ -37,9 +36,11 @@ def extract(draft: Draft, edit: Extract) -> None:
         excerpt = Excerpt(step, names, end=END, extra=[Edge(START, entry)])
         _write_subgraph(step, excerpt, name)
         step.want.nodes[name] = False
+        if onward:
+            last = last_call(step)
+            add_calls(step, last, [edge_call(step, name, onward, last.site)])
+            step.want.edges.add(Edge(name, onward))
     _redirect(draft, graph, names, entry, name)
-    if onward:
-        connect(draft, Connect(graph, name, onward))
     with draft.step(graph) as step:
         remove_parts(step, Parts(nodes=set(names)))
     want = excerpt.shape()
