@@ -26,7 +26,7 @@ PLACES = {
     "draft": (0, 290),
     "review": (0, 385),
     "send": (0, 540),
-    END: (0, 625),
+    END: (330, 625),
 }
 
 
@@ -49,6 +49,7 @@ def main(folder: Path) -> None:
     application.start_qt()
     window = application.open_window(Target(module))
     application.install_features(window)
+    QTest.mouseMove(window.windowHandle(), window.rect().bottomLeft())
     debugger = window.findChild(Debugger)
     control = debugger.control
 

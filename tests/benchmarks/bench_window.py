@@ -46,7 +46,9 @@ os._exit(0)
 def launch(program, *arguments):
     started = time.time()
     command = [sys.executable, "-c", program, *arguments]
-    return float(subprocess.run(command, capture_output=True, check=True).stdout) - started
+    return (
+        float(subprocess.run(command, capture_output=True, check=True, timeout=60).stdout) - started
+    )
 
 
 def gestures(folder, nodes, limit):
@@ -120,6 +122,10 @@ def main(folder):
     for kind in ("CONFIG", "STATE"):
         os.environ[f"XDG_{kind}_HOME"] = str(folder / kind.lower())
     module = copy_example(examples()[0], folder / "example")
+    # An installed program has its bytecode, which the first launch writes.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
+    launch(LAUNCH, module)
     heading("Window")
     rounds = [(launch(LAUNCH, module), launch(EMPTY_WINDOW)) for _ in range(ROUNDS)]
     ours, empty = (median(times) * 1000 for times in zip(*rounds, strict=True))

@@ -1,5 +1,6 @@
 """`edgewise [FILE or FOLDER]`: open the window."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +23,8 @@ def window(
     target = None
     if path is not None:
         target = Target(Path(path)) if Path(path).is_dir() else Target.parse(path)
+    # Launching makes many objects and little garbage. The first picture turns this back on.
+    gc.disable()
     try:
         from edgewise_editor.workspace.application import run
     except ImportError as error:

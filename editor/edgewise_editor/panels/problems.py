@@ -60,8 +60,12 @@ class Problems(QStackedWidget):
         # The picture of an edit comes first, and its problems a moment later.
         self._soon = QTimer(self, singleShot=True, interval=CHECK_MS)
         self._soon.timeout.connect(self._check)
-        bench.graph_changed.connect(self._soon.start)
         theme.changed.connect(self._fill)
+
+    def start(self) -> None:
+        """Check the open file, and from now on every change to it."""
+        self._bench.graph_changed.connect(self._soon.start)
+        self._soon.start()
 
     @property
     def next_fix(self) -> "Fix | None":

@@ -1,5 +1,6 @@
 """Start Qt, open a window, and keep it alive through faults."""
 
+import gc
 import os
 import signal
 import sys
@@ -35,6 +36,7 @@ def run(target: Target | None, python: Path | None) -> int:
     sys.excepthook = partial(show_fault, window)
     # Ctrl+C in the terminal ends the window at once. Unsaved edits come back at the next launch.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    window.first_painted.connect(gc.enable)
     window.first_painted.connect(partial(install_features, window))
     return app.exec()
 

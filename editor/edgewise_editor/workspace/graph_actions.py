@@ -125,7 +125,6 @@ def add_graph_actions(window: "Window") -> None:
             "Open the subgraph",
             lambda: gestures.open_subgraph(str(bench.selection[0])),
             subgraph,
-            "Alt+Down",
             edits=False,
         ),
         shape("expand", "Expand or fold", canvas.toggle_expanded, subgraph, "E"),

@@ -107,7 +107,7 @@ def add_view_actions(window: "Window") -> None:
             "Leave the subgraph",
             go_up,
             "View",
-            "Alt+Up",
+            "Ctrl+U",
             enabled=lambda: bool(bench.trail),
             context=lambda selection: not selection,
             group="go",

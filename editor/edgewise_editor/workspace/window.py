@@ -153,7 +153,11 @@ class Window(QMainWindow):
         if not self.restoreGeometry(self.preferences.get("geometry", QByteArray())):
             self.resize(self.screen().availableSize().boundedTo(LARGEST + FRAME) - FRAME)
         width, height = self.width(), self.height() - self.top_bar.height()
-        left, right, foot = max(200, width * 15 // 100), max(340, width * 26 // 100), height // 4
+        left, right, foot = (
+            max(200, width * 15 // 100),
+            max(340, width * 26 // 100),
+            height * 27 // 100,
+        )
         sizes = {
             "body": [left, width - left - right, right],
             "middle": [height - foot, foot],
@@ -172,6 +176,7 @@ class Window(QMainWindow):
         bench.file_changed.connect(self._follow_file)
         bench.saved.connect(self._remember_file)
         bench.line_wanted.connect(lambda: self.right.show())
+        self.first_painted.connect(self.problems.start)
         self.problems.checked.connect(self._show_problems)
         self.node_palette.chosen.connect(self.gestures.add)
         self.code.editor.escaped.connect(lambda: self.stage.page.setFocus())

@@ -38,7 +38,7 @@ class SourceView(QPlainTextEdit):
         super().__init__()
         self.is_python = True
         self.source = ""
-        self._quiet = False
+        self._quiet = self._painted = False
         self._marks: dict[str, tuple[int, int]] = {}
         self.setProperty("role", "flat")
         self.setFont(font(12, mono=True))
@@ -114,6 +114,13 @@ class SourceView(QPlainTextEdit):
         self._fit_gutter()
         self._colouring.start()
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._painted:
+            # Loading the lexer would hold up the window's first picture.
+            self._painted = True
+            QTimer.singleShot(0, self, self._colouring.start)
+
     def _block(self, line: int) -> QTextBlock:
         return self.document().findBlockByNumber(max(1, min(line, self.blockCount())) - 1)
 
@@ -149,7 +156,7 @@ class SourceView(QPlainTextEdit):
 
     def _colour(self) -> None:
         blocks = [block for block, _ in self.visible_blocks()]
-        if not blocks or not self.isVisible():
+        if not blocks or not self._painted:
             return
         first, last = blocks[0].blockNumber(), blocks[-1].blockNumber()
         by_line = defaultdict(list)
