@@ -53,7 +53,7 @@ def poll(state):
 graph = graph_of(poll).compile()
 """
 
-# While the file `block` names a place, the task there leaves its worker's id in `blocked` and hangs.
+# While the file `block` names a place, the task there puts its worker's id in `blocked` and hangs.
 STAGES = f"""{HEAD}
 def stay(place):
     if Path("block").exists() and Path("block").read_text() == place:
@@ -96,7 +96,8 @@ def approve(state):
 def count(state):
     return {{"n": len(state["text"])}}
 
-graph = graph_of(draft, approve, count).add_edge("draft", "approve").add_edge("draft", "count").compile()
+builder = graph_of(draft, approve, count).add_edge("draft", "approve")
+graph = builder.add_edge("draft", "count").compile()
 """
 
 FLAKY = f"""{HEAD}

@@ -11,7 +11,7 @@ _HOST_AND_PORT = re.compile(r"([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}")
 
 @dataclass(frozen=True, slots=True)
 class Site:
-    """Without `temporal`, this machine; without `store`, which may hold a password, the project's."""
+    """Without `temporal`, this machine. Without `store` (it may hold a password), our own."""
 
     temporal: str | None = None
     store: str | None = field(default=None, repr=False)

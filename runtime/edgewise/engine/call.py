@@ -102,7 +102,7 @@ class Call:
         run.observers = OBSERVERS.copy()
         place = self._place() if self._saver else None
         try:
-            with traced(run, self._graph.name, place and place.store), closing_run(run):
+            with traced(run, self._graph.name, place.store if place else None), closing_run(run):
                 make = partial(self._scope, stream)
                 scope = yield from open_root(run, make, plan, input, place, self._origin)
                 yield from scope.steps()

@@ -110,7 +110,7 @@ class Scope:
         self.close_step([task])
 
     def steps(self, taken: int = 0, ran: Sequence[str] = ()) -> Work[None]:
-        """Runs steps until none is due. The limit counts those `taken` already, which `ran` names."""
+        """Runs steps until none is due. The limit counts those `taken`, which `ran` names."""
         run, plan, nodes = self.run, self.plan, self.plan.nodes
         limit, recent, make_task = self.settings.limit, [*ran], self.make_task
         pauses = plan.pause_before or plan.pause_after

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from edgewise.graph.topology import END
 from edgewise.trace.log import RunLog
-from edgewise.trace.records import Crossing, prefix_of
+from edgewise.trace.records import Crossing, Step, prefix_of
 
 
 class Arrivals:
-    """Follows the graph at one path, step by step. `into` is by the ids of the next step's tasks."""
+    """Follows the graph at one path, step by step. `into` is by the next step's tasks."""
 
     def __init__(self, path: str) -> None:
         self.step = -1
@@ -40,7 +40,7 @@ class Arrivals:
 
     def read(self, log: RunLog, until: int) -> None:
         """Advances over the stored steps up to the number `until`, each as it was last edited."""
-        steps, unread = log.steps_at(self._path), {}
+        steps, unread = log.steps_at(self._path), dict[int, Step]()
         for step in reversed(steps):
             if step.number <= self.step:
                 break

@@ -51,7 +51,7 @@ def end_run(span: Span, run: RunInfo) -> None:
 
 
 class Spans:
-    """Those of one run. It knows other processes' spans and steps from the `store`, if it has one."""
+    """Those of one run. With a `store`, it also knows other processes' spans and steps."""
 
     def __init__(self, tracer: Tracer, graph: str, store: RunStore | None) -> None:
         self._tracer = tracer

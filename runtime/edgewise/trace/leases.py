@@ -23,7 +23,7 @@ class Superseded(StoreError):
 
 def _holds(execute: Execute, number: int, part: str, token: str) -> bool:
     query = "SELECT token FROM holders WHERE run = ? AND part = ?"
-    return execute(query, (number, part)).fetchall() == [(token,)]
+    return (token,) in execute(query, (number, part)).fetchall()
 
 
 class Leases:

@@ -146,7 +146,7 @@ class PostgresBackend:
                     )
                 marks = ",".join("?" * len(fields))
                 insert = f"INSERT INTO runs ({','.join(fields)}) VALUES ({marks}) RETURNING number"
-                [(number,)] = self.select(insert, tuple(fields.values()))
+                number = int(self.select(insert, tuple(fields.values()))[0][0])
                 self.append(number, first)
                 self.claim(number)
         except BaseException:

@@ -39,6 +39,13 @@ APPEND = """INSERT INTO log VALUES
     ((SELECT coalesce(max(id), ?) + 1 FROM log WHERE id BETWEEN ? AND ?), ?, ?, ?, ?)"""
 
 
+def _close(database: sqlite3.Connection, lock: threading.RLock, process: int) -> None:
+    """For a store that nobody closed. After a fork, the connection is still the parent's."""
+    if process == os.getpid():
+        with lock:
+            database.close()
+
+
 class SqliteBackend:
     """A `Backend` in a file, or in memory if there is no path."""
 

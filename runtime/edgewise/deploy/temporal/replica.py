@@ -104,7 +104,8 @@ class Replica:
             writer.flush()
             failure = outcome.failure if isinstance(outcome, Finished) else None
             status = outcome.status if isinstance(outcome, Finished) else "paused"
-            self._leases.end(self._info.number, self._lease, status, failure and failure.message)
+            error = failure.message if failure else None
+            self._leases.end(self._info.number, self._lease, status, error)
             return None
 
     def run_task(self, id: str) -> bool:
@@ -229,7 +230,7 @@ class Replica:
     def _call(self) -> Call:
         program, launch = self._program, launch_of(self._log)
         pins = program.stand_ins(self._board.controls.pins)
-        hooks = Hooks(wrap=pins.get if pins else None)  # type: ignore[arg-type]
+        hooks = Hooks(wrap=pins.get if pins else None)
         return Call(program.graph, launch.config, program.loop, launch.context, hooks)
 
     def _new_scope(self, writer: Holder) -> Scope:
