@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from PySide6.QtGui import QCursor
 from PySide6.QtTest import QTest
 
 from edgewise.graph.topology import END, START, Edge
@@ -26,7 +27,7 @@ PLACES = {
     "draft": (0, 290),
     "review": (0, 385),
     "send": (0, 540),
-    END: (330, 625),
+    END: (300, 625),
 }
 
 
@@ -47,9 +48,9 @@ def main(folder: Path) -> None:
     module = copy_example(find_example("triage"), folder / "triage")
     save_layouts(module, {"builder": Layout(PLACES)})
     application.start_qt()
+    QCursor.setPos(1900, 1070)
     window = application.open_window(Target(module))
     application.install_features(window)
-    QTest.mouseMove(window.windowHandle(), window.rect().bottomLeft())
     debugger = window.findChild(Debugger)
     control = debugger.control
 

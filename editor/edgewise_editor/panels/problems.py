@@ -4,8 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTreeWidget, QTreeWidgetItem
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, QTimer, Signal
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QStackedWidget,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTreeWidget,
+    QTreeWidgetItem,
+)
 
 from edgewise_codegen.model import Module, Part, ReadError
 from edgewise_editor.panels.widgets import EmptyHint, tooltip
@@ -36,6 +43,21 @@ class _Row:
     fix: "Fix | None" = None
 
 
+class _Wrapping(QStyledItemDelegate):
+    """A tree wraps text, but by itself does not make the row taller for it."""
+
+    def __init__(self, tree: QTreeWidget) -> None:
+        super().__init__(tree)
+        self._tree = tree
+
+    def sizeHint(
+        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> QSize:
+        room = QRect(0, 0, max(80, self._tree.columnWidth(MESSAGE) - 44), 0)
+        text = option.fontMetrics.boundingRect(room, Qt.TextFlag.TextWordWrap, index.data())
+        return QSize(room.width(), text.height() + 12)
+
+
 class Problems(QStackedWidget):
     checked = Signal()
 
@@ -46,13 +68,17 @@ class Problems(QStackedWidget):
         self._rows: list[_Row] = []
         self.found: list[Problem] = []
         self.total = 0
-        self.list = QTreeWidget(columnCount=3, headerHidden=True, rootIsDecorated=False)
+        self.list = QTreeWidget(columnCount=3)
+        self.list.setHeaderHidden(True)
+        self.list.setRootIsDecorated(False)
         self.list.setAccessibleName("Problems")
         self.list.setWordWrap(True)
+        self.list.setItemDelegateForColumn(MESSAGE, _Wrapping(self.list))
         header = self.list.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(MESSAGE, QHeaderView.ResizeMode.Stretch)
+        header.sectionResized.connect(lambda: self.list.scheduleDelayedItemsLayout())
         self.list.itemClicked.connect(self._click)
         self.list.itemActivated.connect(self._visit)
         self.addWidget(EmptyHint("No problems. The graph is checked as you edit it."))

@@ -50,6 +50,8 @@ class ProjectTree(QTreeWidget):
         self.clear()
         if self._root:
             self._list(self.invisibleRootItem(), self._root)
+        if current := self.currentItem():
+            self.scrollToItem(current)
         self.updateGeometry()
 
     def _list(self, parent: QTreeWidgetItem, folder: Path) -> None:

@@ -52,10 +52,12 @@ class GeneralPage(QWidget):
     def __init__(self, preferences: Preferences) -> None:
         super().__init__()
         self._preferences = preferences
-        self._theme = QComboBox(accessibleName="Theme")
+        self._theme = QComboBox()
+        self._theme.setAccessibleName("Theme")
         self._theme.addItems(["Follow the system", "Light", "Dark"])
         self._theme.setCurrentIndex(THEMES.index(theme.mode))
-        self._editor = QLineEdit(preferences.get("editor", ""), accessibleName="My editor")
+        self._editor = QLineEdit(preferences.get("editor", ""))
+        self._editor.setAccessibleName("My editor")
         self._editor.setPlaceholderText("code --goto {file}:{line}")
         form = QFormLayout(self)
         form.setContentsMargins(16, 16, 16, 16)

@@ -6,6 +6,8 @@ from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 from edgewise_editor.panels.widgets import column, no_mnemonic, row, rule
 from edgewise_editor.workspace.preferences import Preferences
 
+LEAST_HEIGHT = 68
+
 
 class Section(QWidget):
     def __init__(self, title: str, body: QWidget, buttons: tuple[QWidget, ...]) -> None:
@@ -51,6 +53,8 @@ class Sidebar(QWidget):
         self, title: str, widget: QWidget, *buttons: QWidget, stretch: int = 1, folded: bool = False
     ) -> Section:
         """Add a section at the foot. One with no `stretch` takes only the height it asks for."""
+        if stretch:
+            widget.setMinimumHeight(LEAST_HEIGHT)
         section = Section(title, widget, buttons)
         key = f"sections/{title}"
         section.set_open(self._preferences.get(key, not folded))

@@ -45,7 +45,7 @@ class Stage(QWidget):
 
     @property
     def page(self) -> QWidget:
-        return self._pages.currentWidget()
+        return self._pages.currentWidget() or self.hint
 
     def add_editor(
         self, matches: Callable[[Path], bool], make: Callable[[Path], FileEditor]
@@ -61,7 +61,9 @@ class Stage(QWidget):
         while self.tabs.count() < len(files):
             self.tabs.addTab("")
         for index, file in enumerate(files):
-            name = file.path.parent.name if file.path.name == "node.yaml" else file.path.name
+            name = file.path.name
+            if name == "node.yaml" or sum(other.path.name == name for other in files) > 1:
+                name = f"{file.path.parent.name}/{name}"
             self.tabs.setTabText(index, no_mnemonic(name) + " •" * file.modified)
             self.tabs.setTabToolTip(index, tooltip(str(file.path)))
             for side in QTabBar.ButtonPosition:

@@ -28,7 +28,6 @@ from edgewise_editor.panels.widgets import (
 )
 from edgewise_editor.theme import app_icon, font
 from edgewise_editor.workspace.actions import ActionTable
-from edgewise_editor.workspace.preferences import Preferences
 
 WIDTH = 780
 
@@ -37,12 +36,12 @@ class StartPage(QScrollArea):
     def __init__(
         self,
         commands: ActionTable,
-        preferences: Preferences,
+        known_files: Callable[[], list[Path]],
         open_path: Callable[[Path], object],
         open_example: Callable[[Example], object],
     ) -> None:
         super().__init__()
-        self._preferences = preferences
+        self._known_files = known_files
         logo = QLabel()
         logo.setPixmap(app_icon().pixmap(44, 44))
         name = label("Edgewise")
@@ -93,7 +92,7 @@ class StartPage(QScrollArea):
 
     def showEvent(self, event: QShowEvent) -> None:
         self.recent.clear()
-        for path in self._preferences.recent:
+        for path in self._known_files():
             item = QListWidgetItem(path.name, self.recent)
             item.setData(DETAIL, str(path.parent))
             item.setData(VALUE, str(path))

@@ -41,7 +41,8 @@ class TopBar(QWidget):
         self.search.setProperty("role", "search")
         self.search.setAccessibleName("Add a node or run a command")
         self.search.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.search.setFixedWidth(330)
+        self.search.setMinimumWidth(290)
+        self.search.setMaximumWidth(330)
         self.search.clicked.connect(lambda: commands.trigger("view.search"))
         keys = row(on=self.search)
         keys.setContentsMargins(0, 0, 10, 0)
@@ -52,9 +53,9 @@ class TopBar(QWidget):
         layout = row(self.menu_button, logo, self._folder, self._name, self._tools, on=self)
         layout.setSpacing(8)
         layout.setContentsMargins(8, 0, 12, 0)
-        layout.addStretch()
-        layout.addWidget(self.search)
-        layout.addStretch()
+        layout.addStretch(1)
+        layout.addWidget(self.search, 4)
+        layout.addStretch(1)
         layout.addWidget(self._controls)
         bench.tabs_changed.connect(self._show)
         self._show()
@@ -68,6 +69,7 @@ class TopBar(QWidget):
         self._folder.setText(f"{file.path.parent.name} /" if file and on_disk else "")
         name = file.path.name + " •" * file.modified if file else root.name if root else ""
         self._name.setText(name)
+        self._name.setMinimumWidth(min(self._name.sizeHint().width(), 170))
         self._name.setToolTip(tooltip(str(file.path)) if file and on_disk else "")
         for widget in (self._tools, self._controls):
             widget.setVisible(root is not None)
@@ -107,7 +109,8 @@ class Breadcrumb(QWidget):
             step.deleteLater()
         self._steps = []
         for depth, name in enumerate(names):
-            step = QToolButton(text=no_mnemonic(name))
+            step = QToolButton()
+            step.setText(no_mnemonic(name))
             step.setAccessibleName(f"Show {name}")
             step.setFont(font(13, 600 if depth == len(names) - 1 else 400))
             step.clicked.connect(partial(self._go_up, depth))

@@ -62,8 +62,8 @@ class Finder:
             if bench.graph and graph.id != bench.graph.id:
                 yield Offer(graph.id, icon("graph-outline"), partial(bench.pick, graph.id), "Graph")
         project = listing(bench.root / "graphs") if bench.root else []
-        for path in dict.fromkeys([*window.preferences.recent, *project]):
-            if path.is_file() and not (bench.file and path == bench.file.path):
+        for path in dict.fromkeys([*window.known_files(), *project]):
+            if not path.is_dir() and not (bench.file and path == bench.file.path):
                 open_it = partial(window.open, path)
                 yield Offer(path.name, icon("file-outline"), open_it, f"Open in {path.parent.name}")
 

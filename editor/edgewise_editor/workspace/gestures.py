@@ -35,7 +35,7 @@ class Gestures(QObject):
         self._canvas.setFocus()
         if ask := entry.ask:
             # A dialog must wait until the drag is over.
-            QTimer.singleShot(0, self, lambda: (chosen := ask()) and self.add(chosen, drop))
+            QTimer.singleShot(0, self, lambda: self._add_if_chosen(ask(), drop))
         elif entry.is_plain("note"):
             self._canvas.add_note(drop)
         elif entry.is_plain("router"):
@@ -103,6 +103,10 @@ class Gestures(QObject):
     def _graph(self) -> str:
         return self._bench.shown.id if self._bench.shown else ""
 
+    def _add_if_chosen(self, entry: PaletteEntry | None, drop: Drop) -> None:
+        if entry:
+            self.add(entry, drop)
+
     def _add_router(self, drop: Drop) -> None:
         bench, under = self._bench, drop.under
         before = bench.shown.topology.routers if bench.shown else ()
@@ -126,9 +130,12 @@ class Gestures(QObject):
                 document.apply(kinds.Batch(self._canvas.connection(origin, applied.added[0])))
             return applied
 
-        self._bench.perform(
-            make, lambda applied: applied and self._canvas.layout_with(applied.added[0], drop)
-        )
+        def arrange(applied: Applied | None) -> Layout | None:
+            return self._canvas.layout_with(applied.added[0], drop) if applied else None
+
+        if self._bench.perform(make, arrange):
+            # Of a template's several nodes, the last is the one that the next will follow.
+            self._bench.select(self._bench.selection[-1:])
 
     def _add_copies(self, edit: kinds.Paste | kinds.Duplicate, original: Layout) -> None:
         def arrange(applied: Applied | None) -> Layout | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from edgewise.graph.topology import END, START, Edge, Key, Router
 from edgewise_codegen.model import Part
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 Suits = Callable[[Sequence[Part]], bool]
 
-SIDES = ("left", "center", "right", "top", "middle", "bottom")
+SIDES: Final = ("left", "center", "right", "top", "middle", "bottom")
 
 
 def add_graph_actions(window: "Window") -> None:
@@ -93,7 +93,7 @@ def add_graph_actions(window: "Window") -> None:
             window.code.editor.toggle_comment,
             "Edit",
             "Ctrl+/",
-            enabled=window.code.editor.hasFocus,
+            enabled=lambda: not window.code.editor.isReadOnly(),
             scope=window.code.editor,
         ),
         Action(
@@ -102,12 +102,12 @@ def add_graph_actions(window: "Window") -> None:
             window.code.editor.complete,
             "Edit",
             "Ctrl+Space; Meta+Space",
-            enabled=window.code.editor.hasFocus,
+            enabled=lambda: not window.code.editor.isReadOnly(),
             scope=window.code.editor,
         ),
         add("add", "Add a node…", window.finder.show_nodes, _at_most_one, "A", "plus"),
         add("connect", "Connect to…", canvas.start_wire, _wire_source, "C", "arrow-right-thin"),
-        add("note", "Add a note", canvas.add_note, _nothing, "N", "note-text-outline"),
+        add("note", "Add a note", canvas.add_note, _always, "N", "note-text-outline"),
         Action(
             "graph.add_key",
             "Add a state key…",

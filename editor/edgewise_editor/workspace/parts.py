@@ -35,10 +35,7 @@ def still_there(graph: Graph, parts: Sequence[Part]) -> tuple[Part, ...]:
     """`parts` as `graph` has them now, without those that it no longer has."""
     if not parts:
         return ()
-    topology = graph.topology
-    everything: list[Part] = [START, END, *(node.name for node in topology.nodes)]
-    everything += [*topology.edges, *topology.routers, *topology.keys]
-    known = {_identity(part): part for part in everything}
+    known = {_identity(part): part for part in _all_parts(graph)}
     found = (
         known.get(_identity(part), part if locate(graph, part)[0] is not graph else None)
         for part in parts
@@ -48,12 +45,9 @@ def still_there(graph: Graph, parts: Sequence[Part]) -> tuple[Part, ...]:
 
 def successor(before: Graph, after: Graph, part: Part) -> tuple[Part, ...]:
     """What an edit turned `part` into: the first new part of its kind, if there is one."""
-    old, new = (
-        [*topology.edges, *topology.routers, *topology.keys]
-        for topology in (before.topology, after.topology)
-    )
-    known = set(map(_identity, old))
-    return tuple(p for p in new if type(p) is type(part) and _identity(p) not in known)[:1]
+    known = set(map(_identity, _all_parts(before)))
+    new = (other for other in _all_parts(after) if _identity(other) not in known)
+    return tuple(other for other in new if type(other) is type(part))[:1]
 
 
 def locate(graph: Graph, part: Part) -> tuple[Graph, Part]:
@@ -84,6 +78,12 @@ def part_at(graph: Graph, path: Path, line: int) -> Part | None:
 
 def router_of(graph: Graph, edge: Edge) -> Router | None:
     return next((router for router in graph.topology.routers if edge in router.edges), None)
+
+
+def _all_parts(graph: Graph) -> list[Part]:
+    topology = graph.topology
+    names = [START, END, *(node.name for node in topology.nodes)]
+    return [*names, *topology.edges, *topology.routers, *topology.keys]
 
 
 def _identity(part: Part) -> object:

@@ -90,6 +90,12 @@ class Window(QMainWindow):
             self.stage.page.setFocus()
         return opened
 
+    def known_files(self) -> list[Path]:
+        """The files that are open in tabs, and then those that were before."""
+        return list(
+            dict.fromkeys([*(file.path for file in self.bench.files), *self.preferences.recent])
+        )
+
     def add_settings_page(self, title: str, make: Callable[[], QWidget]) -> None:
         self._settings[title] = make
 
@@ -105,7 +111,7 @@ class Window(QMainWindow):
             self.bench.switch_to(None)
         if self._start is None:
             example = partial(open_example, self)
-            self._start = StartPage(self.commands, self.preferences, self.open, example)
+            self._start = StartPage(self.commands, self.known_files, self.open, example)
             self._pages.addWidget(self._start)
         self._pages.setCurrentWidget(self._start)
         self.banners.float_over(self._start)
@@ -141,8 +147,6 @@ class Window(QMainWindow):
         self.bottom.add(self.problems, "Problems")
         middle = _splitter(Qt.Orientation.Vertical, self.stage, self.bottom)
         body = _splitter(Qt.Orientation.Horizontal, self.sidebar, middle, self.right)
-        middle.setStretchFactor(0, 1)
-        body.setStretchFactor(1, 1)
         self._splitters = {"body": body, "middle": middle, "right": self.right}
         self._pages = QStackedWidget()
         self._pages.addWidget(body)

@@ -180,7 +180,7 @@ class Workbench(QObject):
             self.report(str(error))
             return False
         self.banners.dismiss("message")
-        self.refresh(applied and (applied.added or _renamed(self.selection, applied)))
+        self.refresh((applied.added or _renamed(self.selection, applied)) if applied else None)
         if applied and applied.notices:
             self.report(" ".join(applied.notices), "warning")
         return True

@@ -26,6 +26,7 @@ class CodeEditor(SourceView):
 
     def complete(self) -> None:
         if self.is_python and not self.isReadOnly():
+            self.setFocus()
             self._completion = self._completion or Completion(self)
             self._completion.ask(self.source, self.path, self.root)
 

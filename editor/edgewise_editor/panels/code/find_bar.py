@@ -12,7 +12,8 @@ class FindBar(QWidget):
     def __init__(self, view: SourceView) -> None:
         super().__init__()
         self._view = view
-        self.field = QLineEdit(placeholderText="Find", accessibleName="Find in the code")
+        self.field = QLineEdit(placeholderText="Find")
+        self.field.setAccessibleName("Find in the code")
         self.field.textEdited.connect(self._restart)
         self._count = label(role="muted")
         row(

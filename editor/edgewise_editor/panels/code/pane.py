@@ -19,8 +19,10 @@ class CodePane(TabPanel):
         super().__init__("Code")
         self._bench = bench
         self._path: Path | None = None
+        self._graph: str | None = None
         self._following = False
         self.editor = CodeEditor()
+        self.editor.setReadOnly(True)
         self.find_bar = FindBar(self.editor)
         page = QWidget()
         column(self.find_bar, self.editor, on=page)
@@ -52,7 +54,7 @@ class CodePane(TabPanel):
 
     def _show_module(self) -> None:
         file = self._bench.file
-        self._path = file.path if file else None
+        self._path, self._graph = file.path if file else None, None
         self._following = True
         self.editor.show_source("")
         self._following = False
@@ -99,9 +101,10 @@ class CodePane(TabPanel):
             return
         if bench.selection and (place := place_of(bench.shown, bench.selection[0])):
             self._go_to(place.path, place.line, place.end_line)
-        elif bench.file and self._path != bench.file.path:
-            self._go_to(bench.file.path, bench.graph.line if bench.graph else 1)
+        elif self._graph not in (None, bench.shown.id) or self._path != bench.shown.path:
+            self._go_to(bench.shown.path, bench.shown.line)
             self._mark_selection()
+        self._graph = bench.shown.id
 
     def _go_to(self, path: Path, first: int, last: int | None = None) -> None:
         if path != self._path:

@@ -109,7 +109,8 @@ class Inspector(QScrollArea):
         while self._form.rowCount():
             self._form.removeRow(0)
         for key, shown in wanted.items():
-            field = self._fields[key] = old.pop(key, None) or field_for(shown, self._commit)
+            field = old.pop(key) if key in old else field_for(shown, self._commit)
+            self._fields[key] = field
             name = label(shown.label, "muted")
             name.setMinimumWidth(68)
             self._form.addRow(name, field)
