@@ -59,7 +59,7 @@ def free_spot(extent: Rect, wish: Point, obstacles: Obstacles) -> Point:
     # Going up is against the flow, and going far down parts a node from its neighbours.
     def detour(spot: Point) -> float:
         dx, dy = spot[0] - wish[0], spot[1] - wish[1]
-        return abs(dx) + (2 * dy if dy > 0 else -5 * dy)
+        return abs(dx) + (3 * dy if dy > 0 else -5 * dy)
 
     ways = ((1, 0), (-1, 0), (0, 1), (0, -1))
     return min((slide(*way) for way in ways), key=detour)

@@ -49,7 +49,6 @@ class OpenFile:
         self._past: list[_Moment] = []
         self._future: list[_Moment] = []
         self._typing: Path | None = None
-        self._has_draft = False
 
     @classmethod
     def open(cls, path: Path) -> "OpenFile":
@@ -67,7 +66,8 @@ class OpenFile:
     def new(cls, folder: Path, taken: Collection[Path] = ()) -> "OpenFile":
         """An empty graph under a name that neither a file nor unsaved edits have."""
         path, number = folder.resolve() / "untitled.py", 1
-        while path in taken or path.exists() or recovery.find(path):
+        taken = {*taken, *recovery.paths_with_drafts()}
+        while path in taken or path.exists():
             number += 1
             path = path.with_stem(f"untitled_{number}")
         return cls(Document.new(path), untitled=True)
@@ -162,8 +162,7 @@ class OpenFile:
         self.document.save_as(path.resolve())
         self.untitled = False
         self._saved = {}
-        if self._has_draft:
-            recovery.forget(old)
+        recovery.forget(old)
         self._save_layouts()
 
     def sync(self) -> bool:
@@ -195,13 +194,9 @@ class OpenFile:
                 layouts_to_text(dict(self._saved)),
             )
         )
-        self._has_draft = True
 
     def forget_draft(self) -> None:
-        # Another window may have the same file open, and its draft is not ours to delete.
-        if self._has_draft:
-            recovery.forget(self.path)
-            self._has_draft = False
+        recovery.forget(self.path)
 
     def _restore(self, draft: recovery.Draft) -> None:
         texts = {Path(path): text for path, text in draft.texts.items()}
@@ -210,7 +205,6 @@ class OpenFile:
             self.document.restore(texts, None if self.untitled else bases)
             base = {} if self.untitled else layouts_from_text(draft.base_layouts)
             self._chosen = merge_layouts(base, layouts_from_text(draft.layouts), self._saved)
-        self._has_draft = True
         self.recovered = self.modified
 
     def _now(self) -> _Moment:

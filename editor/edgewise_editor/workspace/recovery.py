@@ -1,16 +1,25 @@
 """Copies of unsaved edits, kept outside the project so that they outlive a crash."""
 
+import atexit
 import json
+import os
+from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from platformdirs import user_state_path
 
 from edgewise.errors import GraphError
 from edgewise_codegen.files import read_bytes, write_atomically
 
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
 VERSION = 1
+_OWNER = os.urandom(8).hex()
 
 
 class RecoveryError(GraphError):
@@ -30,7 +39,7 @@ class Draft:
 
 
 def keep(draft: Draft) -> None:
-    _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    _hold_lock(_folder())
     data = json.dumps({"version": VERSION, **asdict(draft)})
     write_atomically(_file(Path(draft.path)), data.encode())
 
@@ -40,13 +49,48 @@ def forget(path: Path) -> None:
 
 
 def find(path: Path) -> Draft | None:
-    """The draft of the tab for `path`. One that cannot be read is kept aside and reported."""
-    return _read(_file(path))
+    """Take over the draft for `path`. One that cannot be read is kept aside and reported."""
+    ours = _file(path)
+    if not ours.exists() and (left := _abandoned(_digest(path))):
+        _hold_lock(_folder())
+        left[-1].replace(ours)
+    return _read(ours)
 
 
 def paths_with_drafts() -> list[Path]:
-    drafts = map(_read, sorted(_folder().glob("*.json")))
-    return [Path(draft.path) for draft in drafts if draft]
+    """The files with unsaved edits, except those that another running window has."""
+    drafts = map(_read, [*_abandoned("*"), *_folder().glob(f"*.{_OWNER}.json")])
+    return list(dict.fromkeys(Path(draft.path) for draft in drafts if draft))
+
+
+def _abandoned(digest: str) -> list[Path]:
+    """Drafts whose process has ended, the latest last."""
+    found = []
+    for file in _folder().glob(f"{digest}.*.json"):
+        owner = file.suffixes[0][1:]
+        with suppress(TimeoutError, FileNotFoundError):
+            if owner != _OWNER:
+                with _lock(file.parent, owner):
+                    found.append((file.stat().st_mtime_ns, file))
+                (file.parent / f"{owner}.lock").unlink()
+    return [file for _, file in sorted(found)]
+
+
+@cache
+def _hold_lock(folder: Path) -> "BaseFileLock":
+    """Show that our drafts are in use, for as long as this process lives."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lock = _lock(folder, _OWNER)
+    lock.acquire()
+    atexit.register(Path(lock.lock_file).unlink, missing_ok=True)
+    atexit.register(lock.release)
+    return lock
+
+
+def _lock(folder: Path, owner: str) -> "BaseFileLock":
+    from filelock import FileLock
+
+    return FileLock(folder / f"{owner}.lock", timeout=0)
 
 
 def _read(file: Path) -> Draft | None:
@@ -69,5 +113,9 @@ def _folder() -> Path:
     return user_state_path("edgewise", appauthor=False) / "unsaved"
 
 
+def _digest(path: Path) -> str:
+    return sha256(bytes(path)).hexdigest()[:32]
+
+
 def _file(path: Path) -> Path:
-    return _folder() / f"{sha256(bytes(path)).hexdigest()[:32]}.json"
+    return _folder() / f"{_digest(path)}.{_OWNER}.json"

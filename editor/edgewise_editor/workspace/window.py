@@ -36,6 +36,7 @@ from edgewise_editor.workspace.workbench import Workbench
 
 LARGEST = QSize(1600, 1000)
 FRAME = QSize(2, 28)
+SHARES = {"body": [1500, 5900, 2600], "middle": [7300, 2700], "right": [4200, 5800]}
 
 
 class Window(QMainWindow):
@@ -156,20 +157,9 @@ class Window(QMainWindow):
     def _restore(self) -> None:
         if not self.restoreGeometry(self.preferences.get("geometry", QByteArray())):
             self.resize(self.screen().availableSize().boundedTo(LARGEST + FRAME) - FRAME)
-        width, height = self.width(), self.height() - self.top_bar.height()
-        left, right, foot = (
-            max(200, width * 15 // 100),
-            max(340, width * 26 // 100),
-            height * 27 // 100,
-        )
-        sizes = {
-            "body": [left, width - left - right, right],
-            "middle": [height - foot, foot],
-            "right": [height * 42 // 100, height * 58 // 100],
-        }
         for name, splitter in self._splitters.items():
             if not splitter.restoreState(self.preferences.get(f"splitters/{name}", QByteArray())):
-                splitter.setSizes(sizes[name])
+                splitter.setSizes(SHARES[name])
 
     def _connect(self) -> None:
         bench, canvas = self.bench, self.canvas

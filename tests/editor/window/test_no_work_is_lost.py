@@ -24,11 +24,14 @@ def answer(user, button):
     user.when_asked(lambda box: box.button(button).click())
 
 
-def test_edits_come_back_after_the_process_is_killed(triage, user_of, qtbot):
+def test_a_windows_edits_are_its_own_until_it_is_killed_and_then_come_back(triage, user_of, qtbot):
     original = triage.read_bytes()
     with subprocess.Popen([sys.executable, "-c", EDIT_AND_WAIT, triage]) as child:
         try:
-            qtbot.waitUntil(lambda: recovery.paths_with_drafts() == [triage], timeout=60_000)
+            qtbot.waitUntil(lambda: any(recovery._folder().glob("*.json")), timeout=60_000)
+            meanwhile = user_of(triage)
+            assert "audit" not in meanwhile.nodes
+            meanwhile.window.close()
         finally:
             child.kill()
     user = user_of()

@@ -114,19 +114,11 @@ def test_a_graph_that_was_never_saved_comes_back(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["named.py"]
 
 
-def test_a_second_window_leaves_the_first_ones_draft_alone(triage):
-    first, second = OpenFile.open(triage), OpenFile.open(triage)
-    change(first, AddNode("builder", "audit"))
-    first.keep_draft()
-    second.keep_draft()
-    assert recovery.paths_with_drafts() == [triage]
-
-
 def test_a_damaged_draft_is_kept_aside_and_the_file_opens_next_time(triage, tmp_path):
     file = OpenFile.open(triage)
     change(file, AddNode("builder", "audit"))
     file.keep_draft()
-    (draft,) = recovery._folder().iterdir()
+    (draft,) = recovery._folder().glob("*.json")
     draft.write_text('{"version": 1, "pa')
     with pytest.raises(recovery.RecoveryError, match="They are kept in"):
         OpenFile.open(triage)
