@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from edgewise.project import ProjectError
 from edgewise.trace.address import absolute
@@ -17,10 +18,11 @@ class Site:
     store: str | None = field(default=None, repr=False)
 
     @classmethod
-    def parse(cls, temporal: str | None, store: str | None) -> "Site":
+    def parse(cls, temporal: str | None, store: str | None, folder: Path | None = None) -> "Site":
+        """A relative path counts from `folder`, or else from the current one."""
         if temporal is not None and not _HOST_AND_PORT.fullmatch(temporal):
             raise ProjectError("A Temporal server's address is HOST:PORT, as in localhost:7233.")
-        return cls(temporal, absolute(store) if store else None)
+        return cls(temporal, absolute(store, folder) if store else None)
 
 
 HERE = Site()

@@ -51,7 +51,6 @@ def configured_tracer() -> Tracer | None:
 def _tracer(variables: tuple[tuple[str, str], ...]) -> Tracer | None:
     """Made once for each setting. The process's own provider, if it has one, is left alone."""
     try:
-        require_packages("OpenTelemetry", {"opentelemetry.sdk": "opentelemetry-sdk"})
         exporters = list(map(_exporter, (os.getenv("OTEL_TRACES_EXPORTER") or "otlp").split(",")))
     except (GraphError, ValueError) as error:
         logging.getLogger("edgewise").warning("No spans are sent. %s", error)
@@ -69,14 +68,16 @@ def _tracer(variables: tuple[tuple[str, str], ...]) -> Tracer | None:
 
 
 def _exporter(name: str) -> SpanExporter:
+    packages = {"opentelemetry.sdk": "opentelemetry-sdk"}
     if (name := name.strip()) == "otlp":
         protocol = os.getenv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL") or os.getenv(
             "OTEL_EXPORTER_OTLP_PROTOCOL"
         )
         kind = "grpc" if protocol == "grpc" else "http"
         module = f"opentelemetry.exporter.otlp.proto.{kind}"
-        require_packages("OpenTelemetry", {module: module.replace(".", "-")})
+        packages[module] = module.replace(".", "-")
         name = f"otlp_proto_{kind}"
+    require_packages("OpenTelemetry", packages)
     for entry in entry_points(group="opentelemetry_traces_exporter", name=name):
         exporter: SpanExporter = entry.load()()
         return exporter

@@ -21,9 +21,11 @@ def is_url(address: str) -> bool:
     return False
 
 
-def absolute(address: str) -> str:
+def absolute(address: str, folder: Path | None = None) -> str:
     """The same store, from whatever folder it is opened."""
-    return address if is_url(address) else str(Path(address).expanduser().resolve())
+    if is_url(address):
+        return address
+    return str(((folder or Path()) / Path(address).expanduser()).resolve())
 
 
 def without_password(address: str) -> str:

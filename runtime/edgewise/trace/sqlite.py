@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from edgewise.errors import StoreError
+from edgewise.errors import Busy, StoreError
 from edgewise.trace.backend import APPLICATION, FORMAT, Execute, Row, forget_deleted, span
 from edgewise.trace.claims import Claims
 
@@ -53,6 +53,7 @@ class SqliteBackend:
         self._path = path
         self._lock = threading.RLock()
         self._claims = Claims(path)
+        self._latest: dict[int, bytes] = {}
         with self._access():
             if path and not path.exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -152,9 +153,7 @@ class SqliteBackend:
             with self._transaction():
                 found = self.runs(1, thread=fields["thread"], deleted=0)
                 if newest is not None and newest != (found[0]["number"] if found else 0):
-                    raise StoreError(
-                        f'Another run has just started on thread "{fields["thread"]}".'
-                    )
+                    raise Busy(f'Another run has just started on thread "{fields["thread"]}".')
                 marks = ",".join("?" * len(fields))
                 insert = f"INSERT INTO runs ({','.join(fields)}) VALUES ({marks})"
                 number = self._db.execute(insert, tuple(fields.values())).lastrowid or 0
@@ -181,6 +180,7 @@ class SqliteBackend:
     def delete_run(self, number: int) -> None:
         with self._transaction():
             self._db.execute("PRAGMA secure_delete = ON")
+            self._latest = {}
             forget_deleted(self._db.execute, number)
 
     def append(self, number: int, row: Row) -> None:
@@ -223,7 +223,11 @@ class SqliteBackend:
 
     def data(self, rows: Sequence[int]) -> dict[int, bytes]:
         query = "SELECT log.id, data_crc, data FROM json_each(?) CROSS JOIN log ON log.id = value"
-        found = self._checked(query, json.dumps(rows))
+        # The payloads of a step's `Send`s share one row, which is asked for once for each.
+        found = self._latest
+        if len(rows) != 1 or rows[0] not in found:
+            found = self._checked(query, json.dumps(rows))
+            self._latest = found if len(rows) == 1 else {}
         if len(found) < len(set(rows)):
             raise StoreError("This run has been deleted.")
         return found

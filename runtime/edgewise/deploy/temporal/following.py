@@ -16,6 +16,7 @@ from temporalio.service import RPCError
 from edgewise.deploy.temporal.board import Board, post
 from edgewise.deploy.temporal.server import queue_of
 from edgewise.deploy.temporal.workflow import Position, RunWorkflow
+from edgewise.errors import StoreError
 from edgewise.host.gate import Gate
 from edgewise.host.outbox import Outbox
 from edgewise.host.protocol import Controls, Failure, Finished, Held, Printed
@@ -24,7 +25,7 @@ from edgewise.trace.log import RunLog
 from edgewise.trace.records import Note
 from edgewise.trace.store import RunStore
 
-LOOK_SECONDS = 0.02
+LOOK_SECONDS = 0.1
 # How long a run may wait for its first worker before we ask why.
 PATIENCE = 3
 
@@ -41,25 +42,42 @@ class Follower:
         self._lease = lease
         self._outbox = outbox
         self._board = Board(log.notes)
-        self._writer = store.leases.writer(log.info, WHOLE_RUN, lease)
         self._strangers = 0
 
     async def follow(self, gate: Gate) -> Finished | Held:
         """How the run came to rest. Changes to `gate` are passed on to the workers."""
         watches = [asyncio.create_task(watch) for watch in (self._run(), self._await_worker())]
+        is_away = False
         try:
-            while self._leases.of(self._log.info.number) == self._lease:
-                self._report()
-                with suppress(Superseded):
-                    self._pass_on(gate)
-                for watch in watches:
-                    if watch.done() and (fault := watch.result()):
-                        return self._fail(fault)
-                await asyncio.sleep(LOOK_SECONDS)
+            while True:
+                faults = [fault for w in watches if w.done() and (fault := w.result())]
+                try:
+                    if ending := self._look(gate, faults[0] if faults else None):
+                        return ending
+                    is_away = False
+                except StoreError as error:
+                    if not is_away:
+                        self._say(f"{error} Trying again.")
+                    is_away = True
+                pending = [watch for watch in watches if not watch.done()]
+                pause = asyncio.create_task(asyncio.sleep(LOOK_SECONDS))
+                await asyncio.wait([pause, *pending], return_when=asyncio.FIRST_COMPLETED)
         finally:
             for watch in watches:
                 watch.cancel()
+
+    def _look(self, gate: Gate, fault: str | None) -> Finished | Held | None:
+        number = self._log.info.number
+        if fault:
+            self._leases.end(number, self._lease, "failed", fault)
+        is_over = self._leases.of(number) != self._lease
         self._report()
+        if not is_over:
+            with suppress(Superseded):
+                self._pass_on(gate)
+            return None
+        if error := self._log.info.error:
+            return self._board.ending or Finished("failed", failure=Failure(error))
         return self._board.ending or Finished("stopped")
 
     async def _run(self) -> str | None:
@@ -88,19 +106,17 @@ class Follower:
                 # The server is away for now; the workers wait for it too.
                 await asyncio.sleep(1)
 
-    async def _await_worker(self) -> str | None:
-        """Why the run cannot start, if the only workers there are have other code."""
-        rows, said = self._log.rows_read, False
+    async def _await_worker(self) -> str:
+        """Why the run cannot go on, once the only workers there are have other code."""
+        said = False
         while True:
             await asyncio.sleep(PATIENCE)
-            if self._log.rows_read > rows + len(self._board.strangers) and self._board.attempts:
-                return None
             with suppress(RPCError):
                 if self._board.strangers and not await self._has_workers():
                     return "No worker has this version of the module. Restart them with its files."
-            if not said:
+            if not (said or self._board.attempts):
                 said = True
-                self._say("Waiting for a worker. Start one with: edgewise worker FILE --temporal")
+                self._say("Waiting for a worker. Start one with edgewise worker.")
 
     async def _has_workers(self) -> bool:
         asked = DescribeTaskQueueRequest(
@@ -111,11 +127,6 @@ class Follower:
         pollers = (await self._client.workflow_service.describe_task_queue(asked)).pollers
         # A live worker asks for work at least once a minute, and a dead one stays listed for five.
         return any(time.time() - poller.last_access_time.seconds < 70 for poller in pollers)
-
-    def _fail(self, fault: str) -> Finished:
-        self._leases.end(self._log.info.number, self._lease, "failed", fault)
-        self._report()
-        return Finished("failed", failure=Failure(fault))
 
     def _report(self) -> None:
         news = self._log.refresh()
@@ -138,8 +149,9 @@ class Follower:
 
     def _pass_on(self, gate: Gate) -> None:
         controls = self._board.controls
+        writer = self._leases.writer(self._log.info, WHOLE_RUN, self._lease)
         if tuple(gate.breakpoints) != controls.breakpoints:
-            post(self._writer, "controls", Controls(tuple(gate.breakpoints), controls.pins))
+            post(writer, "controls", Controls(tuple(gate.breakpoints), controls.pins))
         if gate.stepping and not self._board.hold:
-            post(self._writer, "hold", True)
-        self._writer.flush()
+            post(writer, "hold", True)
+        writer.flush()

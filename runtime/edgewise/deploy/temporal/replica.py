@@ -6,7 +6,7 @@ import threading
 from asyncio import AbstractEventLoop
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from edgewise.deploy.temporal.attempts import Attempt, HandBack, Retry, RootScope
@@ -37,7 +37,7 @@ from edgewise.host.capture import Capture
 from edgewise.host.failures import culprit, describe
 from edgewise.host.gate import Gate
 from edgewise.host.protocol import Finished, Held, Pause
-from edgewise.host.recorded import launch_of
+from edgewise.host.recorded import Launch, launch_of
 from edgewise.telemetry import spans_of
 from edgewise.trace import records
 from edgewise.trace.leases import Holder
@@ -81,6 +81,7 @@ class Replica:
         self._log = program.store.log(run)
         self._info = self._log.info
         self._board = Board(self._log.notes)
+        self._offset = steps_before(self._log)
         self._spans = spans_of(program.graph.name, program.store)
         self._reading = threading.RLock()
         self._stepping = threading.Lock()
@@ -188,11 +189,9 @@ class Replica:
             scope = self._restore(writer)
         taken = step.number - self._board.first_step
         scope.run.gate = partial(self._at_boundary, self._gate(), step.number)
-        recent = [
-            local_name(self._log.tasks[earlier.tasks[0]])
-            for earlier in self._log.steps_at()[-min(taken, RECENT) :]
-            if taken and scope.settings.limit - taken <= 1
-        ]
+        # Only the message at the step limit needs the nodes that ran before.
+        earlier = self._log.steps_at()[-RECENT:] if scope.settings.limit - taken <= 1 else ()
+        recent = [local_name(self._log.tasks[each.tasks[0]]) for each in earlier]
         try:
             drive(scope.steps(taken, recent), self._program.loop)
         except HandBack as back:
@@ -202,7 +201,8 @@ class Replica:
                 return self._due(position, 0)
             return Due(replace(position, step=scope.step, started=0))
         finally:
-            self._program.capture.settle(step.next[0] if len(step.next) == 1 else "\0")
+            if len(step.next) == 1:
+                self._program.capture.settle(step.next[0])
             assert scope.run.log
             scope.run.log.flush()
         return Finished("done")
@@ -227,8 +227,12 @@ class Replica:
             if self._board.attempts[task.id] and task.failures:
                 scope.run.saved.clear()
 
+    @cached_property
+    def _launch(self) -> Launch:
+        return launch_of(self._log)
+
     def _call(self) -> Call:
-        program, launch = self._program, launch_of(self._log)
+        program, launch = self._program, self._launch
         pins = program.stand_ins(self._board.controls.pins)
         hooks = Hooks(wrap=pins.get if pins else None)
         return Call(program.graph, launch.config, program.loop, launch.context, hooks)
@@ -237,7 +241,7 @@ class Replica:
         call = self._call()
         call.settings.configurable.setdefault("thread_id", self._info.thread)
         run = call.run
-        run.log, run.offset = writer, steps_before(self._log)
+        run.log, run.offset = writer, self._offset
         run.spans = self._spans
         run.make_task = partial(Attempt, self._program.worker, self._attempts)
         return RootScope(run, self._program.graph.plan, call.settings)

@@ -4,12 +4,14 @@ import asyncio
 import os
 import re
 from collections.abc import Iterable
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.client import Client
 from temporalio.envconfig import ClientConfig
+from temporalio.runtime import LoggingConfig, Runtime, TelemetryConfig
 
 from edgewise.errors import GraphError
 from edgewise.trace.secrets import redact
@@ -21,13 +23,20 @@ class TemporalError(GraphError):
     """Temporal cannot be reached, or cannot run this graph."""
 
 
+@cache
+def _runtime() -> Runtime:
+    """Its log would warn of every node that takes five seconds, as of a slow workflow."""
+    levels = "ERROR,temporalio_sdk_core=WARN,temporalio_sdk_core::worker::workflow=ERROR"
+    return Runtime(telemetry=TelemetryConfig(logging=LoggingConfig(levels)))
+
+
 async def connect(address: str, identity: str | None = None) -> Client:
     """The namespace, TLS and an API key come from Temporal's own `TEMPORAL_*` variables."""
     try:
         options = ClientConfig.load_client_connect_config()
         options["target_host"] = address
         async with asyncio.timeout(CONNECT_SECONDS):
-            client = await Client.connect(**options, identity=identity)
+            client = await Client.connect(**options, identity=identity, runtime=_runtime())
             asked = DescribeNamespaceRequest(namespace=client.namespace)
             await client.workflow_service.describe_namespace(asked)
     except Exception as error:

@@ -17,7 +17,7 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 from edgewise.deploy.temporal.attempts import Retry
 from edgewise.deploy.temporal.board import post
 from edgewise.deploy.temporal.replica import Program, Replica
-from edgewise.deploy.temporal.server import connect, differs, queue_of
+from edgewise.deploy.temporal.server import TemporalError, connect, differs, queue_of
 from edgewise.deploy.temporal.workflow import (
     ADVANCE,
     RUN_TASK,
@@ -28,6 +28,7 @@ from edgewise.deploy.temporal.workflow import (
     RunWorkflow,
 )
 from edgewise.errors import StoreError
+from edgewise.host.failures import describe
 from edgewise.trace.leases import WHOLE_RUN, Superseded
 
 T = TypeVar("T")
@@ -41,7 +42,7 @@ class Activities:
         self._program = program
         self._threads = ThreadPoolExecutor(2 * tasks, "edgewise-task")
         self._opening = Lock()
-        self._replica = lru_cache(tasks)(self._open)
+        self._replica = lru_cache(4 * tasks)(self._open)
 
     @activity.defn(name=ADVANCE)
     async def advance(self, position: Position) -> Due | None:
@@ -68,15 +69,17 @@ class Activities:
             except StoreError as error:
                 print(f"{error} Trying again.", file=sys.stderr)
                 raise _again("The run store cannot be used.") from None
+            except Exception as error:
+                # The node's own errors are in the store by now, so another try would end the same.
+                raise ApplicationError(describe(error).message, non_retryable=True) from None
 
         return asyncio.get_running_loop().run_in_executor(self._threads, perform)
 
     def _open(self, run: str, lease: str) -> Replica:
         if not self._program.store.has(run):
-            raise ApplicationError(
+            raise TemporalError(
                 f"Worker {self._program.worker} does not find the run in its store. Give the run"
-                " and every worker the same --store.",
-                non_retryable=True,
+                " and every worker the same --store."
             )
         return Replica(self._program, run, lease)
 
@@ -98,6 +101,7 @@ async def work(program: Program, address: str, queue: str, tasks: int) -> None:
         workflow_runner=UnsandboxedWorkflowRunner(),
         max_concurrent_activities=tasks,
         max_concurrent_local_activities=tasks,
+        max_concurrent_workflow_tasks=tasks + 1,
         max_heartbeat_throttle_interval=HEARTBEAT,
         # Else this worker would be given the first tasks of each step, however busy it is.
         disable_eager_activity_execution=True,

@@ -1,0 +1,123 @@
+"""Runs on Temporal beside `temporalio-langgraph`, on one dev server and with PostgreSQL."""
+
+import asyncio
+import operator
+import tempfile
+import time
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, TypedDict
+
+from langgraph.graph import END, START, StateGraph
+from temporalio import workflow
+from temporalio.client import Client
+from temporalio.langgraph import LangGraphPlugin, graph
+from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+
+from edgewise.host.protocol import Start
+from edgewise.project import Target
+from edgewise_editor.runs.session import BlockingSession
+from edgewise_editor.runs.site import Site
+from tests.benchmarks.report import LARGE, against_limit, against_peer, best_of, heading
+from tests.services import temporal_graphs as graphs
+from tests.services.cluster import Project, Temporal, postgres
+
+PEER = "temporalio-langgraph"
+STEPS = 50
+CPU_TASKS = 32
+ROUNDS = 3 if LARGE else 2
+
+COUNTING = graphs.LOOP.replace('[f"{n:05}" * 4000]', '["x" * len(state["text"])]')
+SPINNING = graphs.MAP.replace("[i * i]", "[sum(n * n for n in range(i, 6_000_000))]")
+
+
+class State(TypedDict, total=False):
+    n: int
+    size: int
+    text: str
+    log: Annotated[list, operator.add]
+
+
+async def say(state):
+    return {"n": state.get("n", 0) + 1, "log": ["x" * len(state["text"])]}
+
+
+async def more(state):
+    return "say" if state["n"] < state["size"] else END
+
+
+@workflow.defn
+class Counting:
+    @workflow.run
+    async def run(self, input: dict) -> int:
+        return (await graph("counting").compile().ainvoke(input, {"recursion_limit": 10_000}))["n"]
+
+
+async def peer_seconds(address, inputs):
+    options = {"execute_in": "activity", "start_to_close_timeout": timedelta(minutes=1)}
+    builder = StateGraph(State).add_node(say, metadata=options).add_edge(START, "say")
+    plugin = LangGraphPlugin(graphs={"counting": builder.add_conditional_edges("say", more)})
+    client, runner = await Client.connect(address), UnsandboxedWorkflowRunner()
+
+    async def seconds(input):
+        began = time.perf_counter()
+        done = await client.execute_workflow(Counting.run, input, id=str(began), task_queue="peer")
+        assert done == input["size"]
+        return time.perf_counter() - began
+
+    async with Worker(
+        client, task_queue="peer", workflows=[Counting], plugins=[plugin], workflow_runner=runner
+    ):
+        return [min([await seconds(input) for _ in range(ROUNDS)]) for input in inputs]
+
+
+@contextmanager
+def timer(project):
+    """Gives a function that times whole runs, as a client that has the module loaded sees them."""
+    with (
+        project,
+        BlockingSession(Target(project.module), site=Site(*project.site[1::2])) as session,
+    ):
+
+        def run(input):
+            *_, end = session.perform(Start(input, recursion_limit=10_000))
+            assert end.status == "done", end
+
+        project.worker("first")
+        run({"size": 1, "text": ""})
+        yield lambda input, rounds=ROUNDS: best_of(lambda: run(input), rounds)
+
+
+def main():
+    heading("Temporal")
+    with tempfile.TemporaryDirectory() as name, Temporal(Path(name)) as server, postgres() as url:
+
+        def project(title, source):
+            return Project(Path(name, title), source, server, url, f"{title}.py")
+
+        sizes = {"small": 10, "20 KB": 20_000}
+        inputs = [{"size": STEPS, "text": "x" * size} for size in sizes.values()]
+        with timer(project("counting", COUNTING)) as seconds:
+            theirs = asyncio.run(peer_seconds(server.address, inputs))
+            for size, input, peer in zip(sizes, inputs, theirs, strict=True):
+                ours, peer = (1000 * total / STEPS for total in (seconds(input), peer))
+                work = f"A step, in a loop of {STEPS} with {size} messages"
+                against_peer(work, ours, PEER, peer, "ms", 2)
+            if LARGE:
+                long = seconds({"size": 2000, "text": "x" * 20_000}, 1)
+                against_limit("2,000 steps of 20 KB messages", long, "s")
+
+        with timer(spinning := project("spinning", SPINNING)) as seconds:
+            one = seconds({"size": CPU_TASKS})
+            spinning.worker("second")
+            two = seconds({"size": CPU_TASKS})
+        against_peer(f"{CPU_TASKS} CPU-bound Sends, two workers", two, "one worker", one, "s", 1.7)
+
+        sends = 5000 if LARGE else 500
+        with timer(project("wide", graphs.MAP)) as seconds:
+            against_limit(f"{sends:,} Sends, one worker", seconds({"size": sends}, 1), "s")
+
+
+if __name__ == "__main__":
+    main()
