@@ -40,6 +40,8 @@ class Gestures(QObject):
             self._canvas.add_note(drop)
         elif entry.is_plain("router"):
             self._add_router(drop)
+        elif entry.drop and self._bench.file and self._bench.file.untitled:
+            QTimer.singleShot(0, self, lambda: self._save_and_add(entry, drop))
         else:
             self._add_node(entry, drop)
 
@@ -102,6 +104,11 @@ class Gestures(QObject):
     @property
     def _graph(self) -> str:
         return self._bench.shown.id if self._bench.shown else ""
+
+    def _save_and_add(self, entry: PaletteEntry, drop: Drop) -> None:
+        """The entry may write files into the project, which a new graph does not have yet."""
+        if self._bench.file and self._bench.saving.save(self._bench.file):
+            self._add_node(entry, drop)
 
     def _add_if_chosen(self, entry: PaletteEntry | None, drop: Drop) -> None:
         if entry:

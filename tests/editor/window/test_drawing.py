@@ -220,3 +220,12 @@ def test_a_graph_is_built_by_keyboard_alone(user_of):
     assert ("first", None, "second") in user.edges
     user.command("first go")
     assert user.bench.selection == ("first",)
+
+
+def test_a_prompt_in_a_new_graph_is_written_where_the_graph_is_saved(user_of, tmp_path):
+    user = user_of()
+    user.click("New graph")
+    user.will_pick(tmp_path / "flow.py")
+    user.drop("Prompt", user.canvas.rect().center())
+    (node,) = user.nodes
+    assert (tmp_path / "nodes" / node / "node.yaml").exists()
