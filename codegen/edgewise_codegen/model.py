@@ -178,6 +178,7 @@ class KeyCode:
     `reducer` is the expression inside `Annotated`, `reducer_name` the dotted name of a library's
     reducer (`operator.add`), `reducer_function` the definition of one of the project's.
     `opaque` means that the type is an alias from elsewhere, which might carry a reducer.
+    `annotated` holds the items of the `Annotated` that has the reducer, then of each around it.
     """
 
     site: Site | None
@@ -187,6 +188,7 @@ class KeyCode:
     reducer_name: str | None = None
     reducer_function: Site | None = None
     opaque: bool = False
+    annotated: tuple[list[ast.expr], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -211,6 +213,7 @@ class Code:
 
     creation: Call
     state: StateCode = field(default_factory=StateCode)
+    other_schemas: tuple[StateCode, ...] = ()
     calls: list[Call] = field(default_factory=list)
     nodes: dict[str, NodeCode] = field(default_factory=dict)
     edges: dict[Edge, list[Call]] = field(default_factory=dict)

@@ -3,9 +3,6 @@
 Edgewise never imports this module. Each definition may use the others and the imports.
 """
 
-import operator
-from copy import copy
-from dataclasses import replace
 from typing import Annotated, Any, TypedDict
 
 from langchain_core.runnables import RunnableLambda
@@ -34,11 +31,23 @@ class Reduced(BinaryOperatorAggregate[Any]):
         return super().update(values)
 
 
+def on_copy(reducer: Any) -> Any:
+    """LangGraph tries a node's writes on the live value before it asks that node's routers."""
+    from copy import deepcopy
+
+    return lambda old, new: reducer(deepcopy(old), new)
+
+
 def only_writes(subgraph: Any, *reduced: str) -> Any:
     """A node that hands up what `subgraph` wrote, rather than its whole state.
 
     `reduced` names the parent's keys that have a reducer.
     """
+    # Imported here, so that the module stays free to use these names.
+    import operator
+    from copy import copy
+    from dataclasses import replace
+
     if not hasattr(subgraph, "builder"):
         return subgraph
     inner = copy(subgraph.builder)

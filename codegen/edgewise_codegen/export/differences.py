@@ -2,89 +2,17 @@
 
 import ast
 from collections import Counter
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 from edgewise_codegen.edits import syntax
-from edgewise_codegen.edits.items import keyword_of
-from edgewise_codegen.export.rewrite import Rewrite
-from edgewise_codegen.model import FunctionNode, Graph, KeyCode, Site
+from edgewise_codegen.export.rewrite import Files, Rewrite
+from edgewise_codegen.export.uses import RUNNING, uses_of
+from edgewise_codegen.model import Call, FunctionNode, Graph
+
+Guard = ast.Try | ast.TryStar | ast.With
 
 CATCH_ALLS = ("Exception", "BaseException")
-_MUTATORS = frozenset(
-    {"add", "append", "clear", "discard", "extend", "insert", "pop", "remove", "reverse"}
-    | {"setdefault", "sort", "update"}
-)
-_IN_PLACE_OPERATORS = ("operator.iadd", "operator.iconcat", "operator.ior")
-_EMPTY = {"list": "[]", "dict": "{}", "int": "0", "float": "0.0", "str": "''", "bool": "False"}
-_ALIASES = {"sequence": "list", "mapping": "dict"}
-
-
-class ReducedKey(NamedTuple):
-    """A key with a reducer, as written: `Annotated[type, reducer, *later]`."""
-
-    name: str
-    code: KeyCode
-    reducer: Site
-    type: ast.expr
-    later: list[ast.expr]
-
-    @property
-    def kind(self) -> str:
-        """The type without its parameters: `list` for `List[str]` and for `Sequence[str]`."""
-        base = self.type.value if isinstance(self.type, ast.Subscript) else self.type
-        name = (syntax.last_name(base) or "union").lower()
-        return _ALIASES.get(name, name)
-
-    @property
-    def start(self) -> str | None:
-        """Source for a function that gives the key's default, unless that is an empty one."""
-        value = self.code.default
-        if isinstance(value, ast.Call) and syntax.last_name(value.func) in ("field", "Field"):
-            if factory := keyword_of(value, "default_factory"):
-                text = ast.unparse(factory.value)
-                return None if text == self.kind else text
-            given = keyword_of(value, "default")
-            value = given.value if given else next(iter(value.args), None)
-        text = ast.unparse(value) if value else "None"
-        return None if text in ("None", "...", _EMPTY.get(self.kind)) else f"lambda: {text}"
-
-    @property
-    def mutates(self) -> bool:
-        """Whether the reducer changes its first argument in place."""
-        if self.code.reducer_name in _IN_PLACE_OPERATORS:
-            return True
-        function = self.code.reducer_function and self.code.reducer_function.node
-        old = isinstance(function, FunctionNode) and syntax.state_parameter(function)
-        if not function or not old or self.kind in ("int", "float", "str", "bool"):
-            return False
-        return any(_changes(node, old.arg) for node in ast.walk(function))
-
-
-def _changes(node: ast.AST, name: str) -> bool:
-    match node:
-        case ast.AugAssign(target=subject):
-            pass
-        case ast.Subscript(value=subject, ctx=ast.Store() | ast.Del()):
-            pass
-        case ast.Attribute(value=subject, attr=attr, ctx=ctx):
-            if attr not in _MUTATORS and isinstance(ctx, ast.Load):
-                return False
-        case _:
-            return False
-    return any(isinstance(part, ast.Name) and part.id == name for part in ast.walk(subject))
-
-
-def reduced_keys(graph: Graph) -> Iterator[ReducedKey]:
-    for name, code in graph.code.state.keys.items() if graph.code else ():
-        if code.site and code.reducer:
-            marks = syntax.ancestors(code.reducer.source, code.reducer.node)[0]
-            if isinstance(marks, ast.Tuple):
-                type = marks.elts[0]
-                while isinstance(type, ast.Subscript) and "Required" in ast.unparse(type.value):
-                    type = type.slice
-                later = marks.elts[marks.elts.index(code.reducer.node) + 1 :]  # type: ignore[arg-type]
-                yield ReducedKey(name, code, code.reducer, type, later)
+_PARAMETER_TYPES = {"config": "RunnableConfig", "writer": "StreamWriter", "store": "BaseStore"}
 
 
 def shared_reduced_keys(parent: Graph, inner: Graph) -> list[str]:
@@ -117,24 +45,113 @@ def is_async(graph: Graph) -> bool:
     )
 
 
-def guards_around_questions(file: Rewrite) -> Iterator[ast.Try | ast.With]:
+def unseen_nodes(graph: Graph) -> Iterator[Call]:
+    """Each `add_node` whose action might be a subgraph, for all that the source shows."""
+    assert graph.code
+    roles = {node.name: node.role for node in graph.topology.nodes}
+    seen = {
+        code.call.site.node
+        for name, code in graph.code.nodes.items()
+        if code.function or roles[name] != "function"
+    }
+    for call in graph.code.calls:
+        action = call.arguments.get("action") if call.method == "add_node" else None
+        if action and not isinstance(action, ast.Lambda) and call.site.node not in seen:
+            yield call
+
+
+def unfilled_parameters(graph: Graph, files: Files) -> Iterator[tuple[Rewrite, ast.arg]]:
+    """Edgewise fills `config` and its like by name; LangGraph only if it knows the annotation."""
+    assert graph.code
+    nodes, routers = graph.code.nodes.values(), graph.code.routers.values()
+    for site in (*(code.function for code in nodes), *(code.function for code in routers)):
+        if site and isinstance(site.node, syntax.Definition):
+            file = files[site.source.path]
+            for parameter in syntax.parameters(site.node)[1:]:
+                if parameter.arg in _PARAMETER_TYPES and not _is_filled(file, parameter):
+                    yield file, parameter
+
+
+def _is_filled(file: Rewrite, parameter: ast.arg) -> bool:
+    written, name = parameter.annotation, _PARAMETER_TYPES[parameter.arg]
+    if written is None:
+        return True
+    known = [name, f"Optional[{name}]"] if parameter.arg != "writer" else [name]
+    if isinstance(written, ast.Constant):
+        return written.value in known
+    if any(each.dotted == "__future__.annotations" for each in file.imports):
+        return ast.unparse(written) in known
+    return name in (file.means(written), syntax.last_name(written)) or (
+        parameter.arg != "writer" and ast.unparse(written) in (*known, f"{name} | None")
+    )
+
+
+def guards_around_questions(
+    files: Files, graphs: Sequence[Graph]
+) -> Iterator[tuple[Rewrite, Guard]]:
     """Each `try` or `suppress` that would catch LangGraph's pause."""
+    asking = _askers(files)
+    if asking is None:
+        return
+    uses = (use for graph in graphs if _asks(graph) for use in uses_of(graph, files))
+    runs = {use.member for use in uses if use.member.attr in RUNNING}
+    for file in files.values():
+        guards: list[Guard] = [*file.all(ast.Try), *file.all(ast.TryStar), *file.all(ast.With)]
+        for guard in filter(_catches, guards):
+            # A function that is passed in, as to a decorator, may be one that asks.
+            around = [
+                f for f in syntax.ancestors(file.source, guard) if isinstance(f, FunctionNode)
+            ]
+            given = {parameter.arg for f in around for parameter in syntax.parameters(f)}
+            if any(
+                called in runs or _names(file, called, asking) or getattr(called, "id", "") in given
+                for statement in guard.body
+                for called in _called(statement)
+            ):
+                yield file, guard
+
+
+def _asks(graph: Graph) -> bool:
+    return any(node.role == "person" for node in graph.topology.nodes) or any(
+        map(_asks, graph.subgraphs.values())
+    )
+
+
+def _askers(files: Files) -> set[str] | None:
+    """The project's names for functions that lead to `interrupt`; None if it never uses that."""
+    uses = ((f, node) for f in files.values() for node in (*f.all(ast.Name), *f.all(ast.Attribute)))
+    if not any(file.means(node) == "interrupt" for file, node in uses):
+        return None
+    leads: list[tuple[Rewrite, str, list[ast.expr]]] = []
+    for file in files.values():
+        for function in (*file.all(ast.FunctionDef), *file.all(ast.AsyncFunctionDef)):
+            leads.append((file, function.name, _called(function)))
+        for statement in file.all(ast.Assign):
+            if name := syntax.last_name(statement.targets[0]):
+                value = statement.value
+                leads.append(
+                    (file, name, _called(value) if isinstance(value, ast.Lambda) else [value])
+                )
+        leads += [(file, a.asname, [ast.Name(a.name)]) for a in file.all(ast.alias) if a.asname]
     asking: set[str] = set()
-
-    def asks(node: ast.AST) -> bool:
-        calls = (inner.func for inner in ast.walk(node) if isinstance(inner, ast.Call))
-        return any(file.means(f) == "interrupt" or syntax.last_name(f) in asking for f in calls)
-
-    nodes = list(ast.walk(file.source.tree))
-    functions = [node for node in nodes if isinstance(node, syntax.Definition)]
-    while more := {f.name for f in functions if f.name not in asking and asks(f)}:
+    while more := {
+        name
+        for file, name, called in leads
+        if name not in asking and any(_names(file, each, asking) for each in called)
+    }:
         asking |= more
-    for node in nodes:
-        if isinstance(node, ast.Try | ast.With) and _catches(node) and any(map(asks, node.body)):
-            yield node
+    return asking
 
 
-def _catches(guard: ast.Try | ast.With) -> bool:
+def _called(node: ast.AST) -> list[ast.expr]:
+    return [inner.func for inner in ast.walk(node) if isinstance(inner, ast.Call)]
+
+
+def _names(file: Rewrite, node: ast.expr, asking: set[str]) -> bool:
+    return file.means(node) == "interrupt" or syntax.last_name(node) in asking
+
+
+def _catches(guard: Guard) -> bool:
     def names(node: ast.AST | None) -> set[str | None]:
         return {"BaseException"} if node is None else set(map(syntax.last_name, ast.walk(node)))
 

@@ -8,7 +8,7 @@ from edgewise_codegen.edits import syntax
 from edgewise_codegen.export.copies import copies
 from edgewise_codegen.export.names import Imported, home_of, our_name, works_on_both
 from edgewise_codegen.export.rewrite import Rewrite
-from edgewise_codegen.model import Dialect
+from edgewise_codegen.model import Dialect, FunctionNode
 
 TITLES = {"edgewise": "Edgewise", "langgraph": "LangGraph"}
 
@@ -21,8 +21,8 @@ def redirect_imports(file: Rewrite, to: Dialect, spent: Collection[str] = ()) ->
         if name := our_name(imported.dotted):
             _provide(file, to, name, imported.local, imported.statement)
         elif imported.alias.name == "*":
-            for node in ast.walk(file.source.tree):
-                if isinstance(node, ast.Name) and (name := file.means(node)):
+            for node in file.all(ast.Name):
+                if name := file.means(node):
                     _provide(file, to, name, node.id, node)
         else:
             _redirect_module(file, to, imported)
@@ -50,6 +50,9 @@ def _redirect_module(file: Rewrite, to: Dialect, imported: Imported) -> None:
     chains = list(_chains(file, file.source.tree, imported.local))
     for chain in chains:
         if name := file.means(chain):
+            around = syntax.ancestors(file.source, chain)
+            if any(name in syntax.local_names(f) for f in around if isinstance(f, FunctionNode)):
+                file.clash(name, chain)
             file.patch.replace(chain, name)
             _provide(file, to, name, name, chain)
         elif not (to == "langgraph" and works_on_both(file.dotted(chain) or "")):

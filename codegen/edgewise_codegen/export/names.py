@@ -1,7 +1,7 @@
 """What each engine's names are called in the other, and where a file uses them."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import edgewise
@@ -38,9 +38,9 @@ class Imported(NamedTuple):
         return syntax.local_name(self.alias)
 
 
-def imports_in(tree: ast.Module) -> Iterator[Imported]:
-    for statement in ast.walk(tree):
-        if isinstance(statement, syntax.Import) and not getattr(statement, "level", 0):
+def imports_in(statements: Iterable[syntax.Import]) -> Iterator[Imported]:
+    for statement in statements:
+        if not getattr(statement, "level", 0):
             prefix = f"{statement.module}." if isinstance(statement, ast.ImportFrom) else ""
             for alias in statement.names:
                 yield Imported(statement, alias, prefix + alias.name)

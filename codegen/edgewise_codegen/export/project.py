@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from edgewise.errors import GraphError
+from edgewise.nodes.location import node_files
 from edgewise.project import SETTINGS_FILE, project_root
 from edgewise_codegen.export import to_edgewise, to_langgraph
 from edgewise_codegen.export.imports import TITLES
-from edgewise_codegen.export.names import imports_in, works_on_both
+from edgewise_codegen.export.names import works_on_both
 from edgewise_codegen.export.refusals import refuse_hidden_faults, refuse_stored_tuples
 from edgewise_codegen.export.rewrite import Rewrite
-from edgewise_codegen.files import SourceFile, read_bytes, write_atomically
-from edgewise_codegen.model import Dialect, Source
+from edgewise_codegen.files import SourceFile, read_bytes, write_together
+from edgewise_codegen.model import Dialect, Graph, Source
 from edgewise_codegen.read import Reader, find_graph
-from edgewise_codegen.read.sources import Files
+from edgewise_codegen.read.reader import collection_paused
+from edgewise_codegen.read.sources import Files, may_hold_graph
 
 
 class ExportRefused(GraphError):
@@ -24,10 +26,12 @@ class ExportRefused(GraphError):
 def export_module(path: Path, to: Dialect, out: Path, *, replace: bool = False) -> list[str]:
     """Writes the module to the file `out`, or with its imports into that folder. Gives notices."""
     path = path.resolve()
-    sources = _imported_from(path)
-    texts, notices = _converted(path, sources, to)
+    with collection_paused():
+        rewrites, graphs = _read(path, to)
+        texts, notices = _converted(path, rewrites, graphs, to)
+    sources = {p: file.source for p, file in rewrites.items()}
     files = {p: SourceFile.read(p).encode(text) for p, text in texts.items()}
-    shared = any(works_on_both(i.dotted) for s in sources.values() for i in imports_in(s.tree))
+    shared = any(works_on_both(i.dotted) for file in rewrites.values() for i in file.imports)
     if shared:
         notices.append("The export uses edgewise.nodes or edgewise.tools, so it needs Edgewise.")
     if out.suffix == ".py":
@@ -43,7 +47,7 @@ def export_module(path: Path, to: Dialect, out: Path, *, replace: bool = False) 
     else:
         root = project_root(path)
         if shared:
-            data = [*root.glob(SETTINGS_FILE), *root.glob("nodes/*/node.yaml")]
+            data = [*root.glob(SETTINGS_FILE), *node_files(path).values()]
             files |= {each: each.read_bytes() for each in data}
         while not all(each.is_relative_to(root) for each in files):
             root = root.parent
@@ -52,20 +56,32 @@ def export_module(path: Path, to: Dialect, out: Path, *, replace: bool = False) 
     return list(dict.fromkeys(notices))
 
 
-def _converted(
-    path: Path, sources: dict[Path, Source], to: Dialect
-) -> tuple[dict[Path, str], list[str]]:
+def _read(path: Path, to: Dialect) -> tuple[dict[Path, Rewrite], list[Graph]]:
+    """Every file that importing the module may load, and their graphs in the other dialect."""
     reader = Reader()
     main = reader.read(path)
     if find_graph(main).dialect == to:
         raise ExportRefused(f"{path} already imports from {to}.")
-    modules = [main, *(reader.read(p) for p in sources if p != path)]
-    # Sites point into the reader's own trees.
-    for module in modules:
-        sources.update(module.sources)
     origin: Dialect = "edgewise" if to == "langgraph" else "langgraph"
-    files = {p: Rewrite(source, origin) for p, source in sources.items()}
-    graphs = [graph for module in modules for graph in module.graphs if graph.dialect == origin]
+    # Sites point into the reader's own trees.
+    disk = reader.files()
+    files: dict[Path, Rewrite] = {}
+    graphs: list[Graph] = []
+    waiting = [path]
+    while waiting:
+        if (each := waiting.pop()) not in files:
+            file = files[each] = Rewrite(disk.source(each), origin)
+            waiting += (p for p in _imports(disk, file) if p and p.suffix == ".py")
+            if each == path or may_hold_graph(each):
+                module = main if each == path else reader.read(each)
+                graphs += (graph for graph in module.graphs if graph.dialect == origin)
+                waiting += module.sources
+    return files, graphs
+
+
+def _converted(
+    path: Path, files: dict[Path, Rewrite], graphs: list[Graph], to: Dialect
+) -> tuple[dict[Path, str], list[str]]:
     for graph in graphs:
         refuse_hidden_faults(graph, files)
         refuse_stored_tuples(graph, files)
@@ -74,26 +90,18 @@ def _converted(
     found = [f"{p}:{n}: {why}" for p, file in files.items() for n, why in sorted(file.refusals)]
     if found:
         raise ExportRefused("\n".join([f"{path.name} cannot be exported to {TITLES[to]}:", *found]))
+    for place in (part.place for graph in graphs for part in graph.unresolved):
+        notices.append(f"{place.path}:{place.line}: Only a run shows this wiring, so compare one.")
     return texts, notices
 
 
-def _imported_from(path: Path) -> dict[Path, Source]:
-    """The module and every file of the project that importing it may load."""
-    files, waiting = Files({}, {}), [path]
-    while waiting:
-        if (each := waiting.pop()) not in files.opened:
-            waiting += (p for p in _imports(files, files.source(each)) if p and p.suffix == ".py")
-    return files.opened
-
-
-def _imports(files: Files, source: Source) -> Iterator[Path | None]:
-    for node in ast.walk(source.tree):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            level, module = getattr(node, "level", 0), getattr(node, "module", None)
-            for alias in node.names:
-                parts = [*(module.split(".") if module else ()), *alias.name.split(".")]
-                for length in range(not level, len(parts) + 1):
-                    yield files.locate(source.path, ".".join(parts[:length]), level)
+def _imports(disk: Files, file: Rewrite) -> Iterator[Path | None]:
+    for node in (*file.all(ast.Import), *file.all(ast.ImportFrom)):
+        level, module = getattr(node, "level", 0), getattr(node, "module", None)
+        for alias in node.names:
+            parts = [*(module.split(".") if module else ()), *alias.name.split(".")]
+            for length in range(not level, len(parts) + 1):
+                yield disk.locate(file.source.path, ".".join(parts[:length]), level)
 
 
 def _write(files: dict[Path, bytes], sources: dict[Path, Source], replace: bool) -> None:
@@ -101,5 +109,4 @@ def _write(files: dict[Path, bytes], sources: dict[Path, Source], replace: bool)
         if not replace and read_bytes(path) not in (None, b"", content):
             what = "is part of what is exported" if path.resolve() in sources else "already exists"
             raise ExportRefused(f"{path} {what}. Name another output, or replace it with --force.")
-    for path, content in files.items():
-        write_atomically(path, content)
+    write_together(files)

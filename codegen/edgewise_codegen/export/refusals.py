@@ -2,25 +2,39 @@
 
 import ast
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 from edgewise_codegen.checks import check_graph
 from edgewise_codegen.edits import syntax
-from edgewise_codegen.export.rewrite import Refusal, Rewrite
+from edgewise_codegen.export.rewrite import Files, Refusal, Rewrite
+from edgewise_codegen.export.uses import RUNNING, uses_of
 from edgewise_codegen.model import Graph
 
-Files = Mapping[Path, Rewrite]
+_FIX_IT = "Edgewise stops there and LangGraph may not, so fix it first."
 
 
 def refuse_hidden_faults(graph: Graph, files: Files) -> None:
+    assert graph.code
     for problem in check_graph(replace(graph, dialect="edgewise")):
         if problem.code in ("unknown-key", "unknown-node"):
-            reason = (
-                f"{problem.message} Edgewise stops there and LangGraph may not, so fix it first."
-            )
-            files[problem.path].refusals.add(Refusal(problem.line, reason))
+            # That of a prompt node is in its node.yaml.
+            file = files.get(problem.path)
+            line = problem.line if file else graph.line
+            (file or files[graph.path]).refusals.add(Refusal(line, f"{problem.message} {_FIX_IT}"))
+    known = graph.code.channels
+    if known is None:
+        return
+    for name, code in graph.code.nodes.items():
+        for write in code.writes:
+            if write.in_place and code.plain and write.key not in known:
+                reason = f'{name} writes "{write.key}", which the state lacks. {_FIX_IT}'
+                files[write.site.source.path].refuse(write.site.node, reason)
+    for file, member, call in uses_of(graph, files):
+        given = call.args[0] if call and call.args and member.attr in RUNNING else None
+        for key in given.keys if isinstance(given, ast.Dict) else ():
+            if isinstance(key, ast.Constant) and key.value not in known:
+                file.refuse(key, f'The input has "{key.value!s}", which the state lacks. {_FIX_IT}')
 
 
 def refuse_stored_tuples(graph: Graph, files: Files) -> None:
@@ -42,18 +56,9 @@ def refuse_stored_tuples(graph: Graph, files: Files) -> None:
             )
 
 
-def refuse_members(graph: Graph, file: Rewrite, reason_for: Callable[[str], str | None]) -> None:
-    """Refuses each attribute of the compiled graph for which there is a reason."""
-    for node in ast.walk(file.source.tree):
-        match node:
-            case ast.Attribute(value=ast.Name(id=name), attr=member, ctx=ast.Load()):
-                if name in graph.compiled and (reason := reason_for(member)):
-                    file.refuse(node, reason)
-
-
 def refuse_stream_modes(file: Rewrite, known: Callable[[str], bool], engine: str) -> None:
-    for call in ast.walk(file.source.tree):
-        if isinstance(call, ast.Call) and syntax.last_name(call.func) in ("stream", "astream"):
+    for call in file.all(ast.Call):
+        if syntax.last_name(call.func) in ("stream", "astream"):
             given = (ast.walk(k.value) for k in call.keywords if k.arg == "stream_mode")
             for mode in next(given, ()):
                 if isinstance(mode, ast.Constant) and not known(str(mode.value)):

@@ -1,9 +1,12 @@
 """One file on its way to the other dialect: its splices, imports, copies and refusals."""
 
 import ast
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from itertools import takewhile
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.imports import Imports, remove_imports, unused_imports
@@ -13,6 +16,8 @@ from edgewise_codegen.export.copies import copies, with_dependencies
 from edgewise_codegen.export.names import belongs_to, imports_in, our_name
 from edgewise_codegen.model import Dialect, Source
 from edgewise_codegen.read.sources import parse
+
+T = TypeVar("T", bound=ast.AST)
 
 
 class Refusal(NamedTuple):
@@ -26,9 +31,12 @@ class Rewrite:
     def __init__(self, source: Source, origin: Dialect) -> None:
         self.source = source
         self.origin = origin
-        self.patch = Patch(source, Style.of(source))
+        self._nodes: dict[type, list[Any]] = defaultdict(list)
+        for node in ast.walk(source.tree):
+            self._nodes[type(node)].append(node)
         self.refusals: set[Refusal] = set()
-        self.imported = [i for i in imports_in(source.tree) if belongs_to(i.dotted, origin)]
+        self.imports = list(imports_in([*self.all(ast.Import), *self.all(ast.ImportFrom)]))
+        self.imported = [i for i in self.imports if belongs_to(i.dotted, origin)]
         self.copied: set[str] = set()
         self.after_copies: list[str] = []
         self._meanings = {
@@ -38,7 +46,15 @@ class Rewrite:
         self._starred = [i.dotted[:-1] for i in self.imported if i.alias.name == "*"]
         self._needed: set[tuple[str | None, str, str]] = set()
 
-    def refuse(self, node: ast.expr | ast.stmt | ast.excepthandler, reason: str) -> None:
+    @cached_property
+    def patch(self) -> Patch:
+        return Patch(self.source, Style.of(self.source))
+
+    def all(self, kind: type[T]) -> list[T]:
+        """The file's nodes of exactly this kind."""
+        return self._nodes[kind]
+
+    def refuse(self, node: ast.expr | ast.stmt | ast.arg, reason: str) -> None:
         self.refusals.add(Refusal(node.lineno, reason))
 
     def dotted(self, node: ast.AST) -> str | None:
@@ -58,10 +74,8 @@ class Rewrite:
         dotted = self.dotted(node)
         return dotted and our_name(dotted)
 
-    def calls_of(self, name: str, within: ast.AST | None = None) -> Iterator[ast.Call]:
-        for node in ast.walk(within or self.source.tree):
-            if isinstance(node, ast.Call) and self.means(node.func) == name:
-                yield node
+    def calls_of(self, name: str) -> Iterator[ast.Call]:
+        return (call for call in self.all(ast.Call) if self.means(call.func) == name)
 
     def need(self, module: str | None, name: str, local: str | None = None) -> str:
         """Import `module.name` as `local`. With no `module`, `name` is a module itself."""
@@ -76,6 +90,8 @@ class Rewrite:
         return local or name
 
     def render(self) -> str:
+        if "patch" not in vars(self):
+            return self.source.text
         removed = self.patch.removed_text() + " ".join(
             word for name in self.copied & copies().keys() for word in copies()[name].uses
         )
@@ -88,7 +104,7 @@ class Rewrite:
         for module, name, local in sorted(self._needed, key=str):
             line = _header(patch.source)[-1].end_lineno if _header(patch.source) else 0
             if imports.need(module, name, line or 0, preferred=local) != local:
-                self._clash(local)
+                self.clash(local)
         imports.write()
         return patch.render()
 
@@ -101,7 +117,7 @@ class Rewrite:
             return
         for copy in carried:
             if syntax.binding(patch.source, copy.name):
-                self._clash(copy.name)
+                self.clash(copy.name)
             for module, name in copy.imports:
                 self.need(module, name)
         blocks = [copy.text.replace("    ", patch.style.indent) for copy in carried]
@@ -113,10 +129,13 @@ class Rewrite:
         else:
             patch.splice(len(patch.text), len(patch.text), text)
 
-    def _clash(self, name: str) -> None:
+    def clash(self, name: str, at: ast.expr | None = None) -> None:
         reason = f'The export needs the name "{name}" for itself. Rename this one.'
-        bound = syntax.binding(self.source, name)
+        bound = at or syntax.binding(self.source, name)
         self.refusals.add(Refusal(bound.lineno if bound else 1, reason))
+
+
+Files = Mapping[Path, Rewrite]
 
 
 def _header(source: Source) -> list[ast.stmt]:

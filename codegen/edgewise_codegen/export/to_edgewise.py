@@ -2,39 +2,50 @@
 
 import ast
 import inspect
+import re
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
 import edgewise
+from edgewise.engine.compiled import Options
 from edgewise.engine.streams import StreamMode
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.export import differences
 from edgewise_codegen.export.copies import copies, is_copy
 from edgewise_codegen.export.imports import redirect_imports
-from edgewise_codegen.export.refusals import Files, refuse_members, refuse_stream_modes
-from edgewise_codegen.export.rewrite import Rewrite
-from edgewise_codegen.model import Graph
+from edgewise_codegen.export.keys import reduced_keys
+from edgewise_codegen.export.refusals import refuse_stream_modes
+from edgewise_codegen.export.rewrite import Files, Rewrite
+from edgewise_codegen.export.uses import RUNNING, uses_of
+from edgewise_codegen.model import Graph, Source
 
 # For the wrappers that an export adds: which argument is the thing wrapped.
-_WRAPPED = {"only_writes": 0, "Reduced": 1}
+_WRAPPED = {"only_writes": 0, "on_copy": 0, "Reduced": 1}
 # Writing a value to these twice is the same as writing it once.
 _IDEMPOTENT = ("add_messages", "merge", "max", "min", "or_")
 _MESSAGE_FIELDS = ("content", "tool_calls", "tool_call_id", "pretty_print", "additional_kwargs")
+# Other things have these too, so they count only on what is called a message.
+_COMMON_FIELDS = ("id", "model_dump", "name", "text", "type")
 _MEMBERS = {*dir(edgewise.CompiledGraph), "builder", "checkpointer", "name", "store"}
+_MEMBERS |= {"input_schema", "output_schema"}
 
 
 def convert(files: Files, graphs: Sequence[Graph]) -> Iterator[str]:
     """Makes the splices and refusals in `files`, and yields notices."""
     for file in files.values():
         redirect_imports(file, "edgewise", _take_back_additions(file))
-        for guard in differences.guards_around_questions(file):
-            file.refuse(guard, "This swallows the pause on LangGraph, and would pause on Edgewise.")
         refuse_stream_modes(file, get_args(StreamMode).__contains__, "Edgewise")
         _open_savers_by_path(file)
+    for file, guard in differences.guards_around_questions(files, graphs):
+        file.refuse(guard, "This swallows the pause on LangGraph, and would pause on Edgewise.")
     for graph in graphs:
         _refuse_keys(graph, files)
         _refuse_wiring(graph, files)
-    names = {file.means(node) for file in files.values() for node in ast.walk(file.source.tree)}
+        _refuse_nodes(graph, files)
+        _refuse_uses(graph, files)
+    names = {
+        f.means(node) for f in files.values() for node in (*f.all(ast.Name), *f.all(ast.Attribute))
+    }
     if names & {"add_messages", "MessagesState"}:
         for file in files.values():
             _refuse_message_objects(file)
@@ -43,6 +54,8 @@ def convert(files: Files, graphs: Sequence[Graph]) -> Iterator[str]:
 
 def _take_back_additions(file: Rewrite) -> set[str]:
     """Undoes what an export to LangGraph added, and gives the names that only it needed."""
+    if not file.imported:
+        return set()
     patch, tree = file.patch, file.source.tree
     gone: list[ast.AST] = []
     for statement in filter(is_copy, tree.body):
@@ -51,7 +64,7 @@ def _take_back_additions(file: Rewrite) -> set[str]:
         gone.append(statement)
         patch.splice(patch.span(statement).start, patch.span(statement).end, "")
         patch.drop(statement)
-    for node in ast.walk(tree):
+    for node in (*file.all(ast.Call), *file.all(ast.Try)):
         if isinstance(node, ast.Call) and _is_addition(file, node):
             assert isinstance(node.func, ast.Name)
             outer, inner = patch.span(node), patch.span(node.args[_WRAPPED[node.func.id]])
@@ -64,7 +77,7 @@ def _take_back_additions(file: Rewrite) -> set[str]:
                 gone.append(first)
                 patch.drop_lines(patch.span(first.type).start, patch.span(first.body[0]).end)
     inside = {node for part in gone for node in ast.walk(part)}
-    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    names = file.all(ast.Name)
     kept = {name.id for name in names if name not in inside}
     for name in file.copied - _WRAPPED.keys():
         if name in kept or not any(name in copies()[other].uses for other in file.copied):
@@ -87,7 +100,15 @@ def _open_savers_by_path(file: Rewrite) -> None:
 
 
 def _refuse_keys(graph: Graph, files: Files) -> None:
-    for key in differences.reduced_keys(graph):
+    assert graph.code
+    if graph.code.state.kind == "other":
+        site = graph.code.creation.site
+        files[site.source.path].refuse(
+            site.node,
+            "On Edgewise a state is a TypedDict, a dataclass or a pydantic model, and the project's"
+            " source does not show this to be one.",
+        )
+    for key in reduced_keys(graph):
         file, node = files[key.reducer.source.path], key.reducer.node
         if _is_addition(file, node):
             continue
@@ -102,7 +123,7 @@ def _refuse_keys(graph: Graph, files: Files) -> None:
                 node,
                 f'LangGraph ignores the default of "{key.name}", and Edgewise would start from it.',
             )
-        if key.mutates and graph.topology.routers:
+        if key.mutates() and graph.topology.routers:
             file.refuse(
                 node,
                 f'The reducer of "{key.name}" changes its old value in place. LangGraph applies it'
@@ -121,6 +142,9 @@ def _refuse_wiring(graph: Graph, files: Files) -> None:
             continue
         for name in call.arguments.keys() - inspect.signature(method).parameters.keys():
             file.refuse(call.arguments[name], f"Edgewise's {call.method} has no {name}.")
+        saver = call.arguments.get("checkpointer")
+        if isinstance(saver, ast.Constant) and saver.value is True:
+            file.refuse(saver, "An Edgewise subgraph keeps no state between calls.")
     reducers = {key.name: key.reducer or "" for key in graph.topology.keys}
     for name, inner in graph.subgraphs.items():
         call = graph.code.nodes[name].call
@@ -134,19 +158,50 @@ def _refuse_wiring(graph: Graph, files: Files) -> None:
                     f'On LangGraph the subgraph "{name}" hands all of "{key}" back to its reducer,'
                     " and on Edgewise only what it wrote.",
                 )
-    refuse_members(
-        graph,
-        files[graph.path],
-        lambda member: None if member in _MEMBERS else f"Edgewise's graphs have no {member}.",
-    )
+
+
+def _refuse_nodes(graph: Graph, files: Files) -> None:
+    assert graph.code
+    for name, code in graph.code.nodes.items():
+        site = code.call.site
+        if _is_runnable(site.source, code.call.arguments.get("action")):
+            files[site.source.path].refuse(
+                site.node, f'"{name}" is a LangChain runnable. Give a function that invokes it.'
+            )
+    for file, parameter in differences.unfilled_parameters(graph, files):
+        file.refuse(
+            parameter,
+            f"LangGraph does not fill {parameter.arg} with this annotation, and Edgewise would.",
+        )
+
+
+def _is_runnable(source: Source, action: ast.expr | None) -> bool:
+    if isinstance(action, ast.Name):
+        action = getattr(syntax.binding(source, action.id), "value", None)
+    if isinstance(action, ast.Call):
+        return (syntax.last_name(action.func) or "").startswith(("Runnable", "create_agent"))
+    return isinstance(action, ast.BinOp) and isinstance(action.op, ast.BitOr)
+
+
+def _refuse_uses(graph: Graph, files: Files) -> None:
+    for file, member, call in uses_of(graph, files):
+        if member.attr not in _MEMBERS:
+            file.refuse(member, f"Edgewise's graphs have no {member.attr}.")
+        elif call and member.attr in RUNNING:
+            own = inspect.signature(getattr(edgewise.CompiledGraph, member.attr)).parameters
+            for name in {k.arg for k in call.keywords} - {None, *own, *Options.__annotations__}:
+                file.refuse(call, f"Edgewise's {member.attr} has no {name}.")
 
 
 def _refuse_message_objects(file: Rewrite) -> None:
-    for node in ast.walk(file.source.tree):
-        if isinstance(node, ast.Attribute) and node.attr in _MESSAGE_FIELDS:
+    for node in file.all(ast.Attribute):
+        if node.attr in _MESSAGE_FIELDS or (
+            node.attr in _COMMON_FIELDS and re.search("(?i)message|msg", ast.unparse(node.value))
+        ):
             file.refuse(
                 node,
                 f"Edgewise does not turn messages into objects, so .{node.attr} may be missing.",
             )
-        elif isinstance(node, ast.Name) and node.id == "RemoveMessage":
-            file.refuse(node, "Edgewise removes a message with Remove(id).")
+    for name in file.all(ast.Name):
+        if name.id == "RemoveMessage":
+            file.refuse(name, "Edgewise removes a message with Remove(id).")

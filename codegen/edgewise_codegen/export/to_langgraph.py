@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.items import keyword_of
 from edgewise_codegen.export import differences
-from edgewise_codegen.export.differences import ReducedKey
 from edgewise_codegen.export.imports import redirect_imports
-from edgewise_codegen.export.refusals import Files, refuse_members, refuse_stream_modes
-from edgewise_codegen.export.rewrite import Rewrite
-from edgewise_codegen.model import Graph
+from edgewise_codegen.export.keys import ReducedKey, reduced_keys
+from edgewise_codegen.export.refusals import refuse_stream_modes
+from edgewise_codegen.export.rewrite import Files, Rewrite
+from edgewise_codegen.export.uses import uses_of
+from edgewise_codegen.model import Call, Graph
 
 _OWN_REDUCERS = {"append": "list", "add_messages": "list", "merge": "dict"}
 _BUILT_IN = ("bool", "dict", "float", "int", "list", "set", "str", "tuple")
@@ -21,16 +22,30 @@ _OURS_ALONE = ("origin", "place", "plan", "run_node", "topology")
 def convert(files: Files, graphs: Sequence[Graph]) -> Iterator[str]:
     """Makes the splices and refusals in `files`, and yields notices."""
     awaits = any(map(differences.is_async, graphs))
-    keys = {key.reducer.node: key for graph in graphs for key in differences.reduced_keys(graph)}
-    for key in keys.values():
+    keys = [key for graph in graphs for key in reduced_keys(graph)]
+    for key in keys:
+        if key.start and key.code.site and key.reducer.statement is not key.code.site.statement:
+            files[key.code.site.source.path].refuse(
+                key.code.site.node, f'"{key.name}" has a default, so write its alias out here.'
+            )
+    for key in {key.reducer.node: key for key in keys}.values():
         _keep_reducer(files[key.reducer.source.path], key)
     wrapped: set[ast.expr] = set()
     for graph in graphs:
         _refuse_wiring(graph, files)
         _hand_up_writes(graph, files, wrapped)
+        reduced = [key.name for key in graph.topology.keys if key.reducer]
+        for call in differences.unseen_nodes(graph) if reduced and len(graphs) > 1 else ():
+            _wrap(files, call, call.arguments["action"], reduced, wrapped)
+    for file, parameter in {p for g in graphs for p in differences.unfilled_parameters(g, files)}:
+        start = file.patch.offset(parameter.lineno, parameter.col_offset)
+        end = file.patch.offset(parameter.end_lineno or 0, parameter.end_col_offset or 0)
+        file.patch.splice(start, end, parameter.arg)
+    for file, guard in differences.guards_around_questions(files, graphs):
+        _keep_pause(file, guard)
     for file in files.values():
         redirect_imports(file, "langgraph")
-        _keep_pauses(file)
+        _refuse_empty_answers(file)
         refuse_stream_modes(file, "edges".__ne__, "LangGraph")
         yield from _connect_savers(file, awaits)
     _equate_copies(files)
@@ -42,21 +57,23 @@ def _keep_reducer(file: Rewrite, key: ReducedKey) -> None:
     patch, node = file.patch, key.reducer.node
     # The reducer's own text is left alone, since it may be an `ew.append` that is rewritten too.
     before = after = ""
-    if key.mutates:
-        # LangGraph tries a node's writes on the live value before it asks that node's routers.
-        copied = file.need("copy", "deepcopy")
-        bracket = "()" if isinstance(node, ast.Lambda) else ("", "")
-        before, after = f"lambda old, new: {bracket[0]}", f"{bracket[1]}({copied}(old), new)"
-    start, empty = key.start, _OWN_REDUCERS.get(file.means(node) or "")
-    if start and key.code.site and key.reducer.statement is not key.code.site.statement:
-        file.refuse(
-            node,
-            f'"{key.name}" has a default, so write this alias out at that key.',
-        )
+    if key.mutates(or_might=True):
+        before, after = f"{file.carry('on_copy')}(", ")"
+    package, _, name = (key.code.reducer_name or "").rpartition(".")
+    start, empty = key.start, _OWN_REDUCERS.get(name) if package.startswith("edgewise") else None
     if not start and empty and key.kind != empty:
         start = empty if key.kind in _BUILT_IN else patch.code(key.type)
     if start:
         before, after = f"{file.carry('Reduced')}({start}, {before}", f"{after})"
+    if (before or key.later) and not syntax.ancestors(file.source, node):
+        file.refuse(node, f'The type of "{key.name}" must be rewritten. Take its quotes off.')
+        return
+    if key.later and len(key.code.annotated) > 1:
+        file.refuse(
+            key.code.site.node if key.code.site and key.code.site.source is file.source else node,
+            f'LangGraph would ignore the reducer of "{key.name}". Write its type as one Annotated.',
+        )
+        return
     span = patch.span(node)
     if key.later:
         # LangGraph looks for the reducer in the last place only.
@@ -87,15 +104,18 @@ def _hand_up_writes(graph: Graph, files: Files, wrapped: set[ast.expr]) -> None:
                 f'LangGraph would hand up the whole state of the subgraph "{name}", and an export'
                 f" cannot make up for that in one that {why}.",
             )
-        elif action not in wrapped:
-            wrapped.add(action)
-            if call.shared:
-                reduced = [key.name for key in graph.topology.keys if key.reducer]
-            start, end = file.patch.span(action)
-            file.patch.insert(start, f"{file.carry('only_writes')}(")
-            file.patch.insert(
-                end, "".join(f", {file.patch.style.string(k)}" for k in reduced) + ")"
-            )
+        else:
+            every = [key.name for key in graph.topology.keys if key.reducer]
+            _wrap(files, call, action, every if call.shared else reduced, wrapped)
+
+
+def _wrap(files: Files, call: Call, action: ast.expr, keys: list[str], done: set[ast.expr]) -> None:
+    if action not in done:
+        done.add(action)
+        file = files[call.site.source.path]
+        start, end = file.patch.span(action)
+        file.patch.insert(start, f"{file.carry('only_writes')}(")
+        file.patch.insert(end, "".join(f", {file.patch.style.string(k)}" for k in keys) + ")")
 
 
 def _remembers(graph: Graph) -> bool:
@@ -122,30 +142,31 @@ def _refuse_wiring(graph: Graph, files: Files) -> None:
                 f'LangGraph needs a name of its own for each router after "{router.source}".',
             )
         seen.add((router.source, name))
+    for file, member, _ in uses_of(graph, files):
+        name = member.attr
+        if name in ("invoke", "stream") and differences.is_async(graph):
+            file.refuse(member, f"LangGraph cannot {name} a graph with async nodes. Use a{name}.")
+        elif name in _OURS_ALONE:
+            file.refuse(member, f"LangGraph's graphs have no {name}.")
 
-    def reason_for(member: str) -> str | None:
-        if member in ("invoke", "stream") and differences.is_async(graph):
-            return f"LangGraph cannot {member} a graph with async nodes. Use a{member}."
-        return f"LangGraph's graphs have no {member}." if member in _OURS_ALONE else None
 
-    refuse_members(graph, files[graph.path], reason_for)
-
-
-def _keep_pauses(file: Rewrite) -> None:
+def _keep_pause(file: Rewrite, guard: differences.Guard) -> None:
+    if not isinstance(guard, ast.Try):
+        file.refuse(guard, "On LangGraph this would swallow the pause. Use a plain try and except.")
+        return
     patch = file.patch
-    for guard in differences.guards_around_questions(file):
-        if isinstance(guard, ast.With):
-            file.refuse(guard, "On LangGraph this would swallow the pause. Use try and except.")
-            continue
-        start = patch.span(guard).start
-        pause = file.need("langgraph.errors", "GraphInterrupt")
-        lines = patch.indented([f"except {pause}:", f"{patch.style.indent}raise"], start)
-        below = patch.next_line(patch.span(guard.body[-1]).end)
-        patch.splice(below, below, lines)
+    start = patch.span(guard).start
+    pause = file.need("langgraph.errors", "GraphInterrupt")
+    lines = patch.indented([f"except {pause}:", f"{patch.style.indent}raise"], start)
+    below = patch.next_line(patch.span(guard.body[-1]).end)
+    patch.splice(below, below, lines)
+
+
+def _refuse_empty_answers(file: Rewrite) -> None:
     for call in file.calls_of("Command"):
         answer = keyword_of(call, "resume")
-        if answer and ast.unparse(answer.value) == "None":
-            file.refuse(call, "LangGraph does not take None as an answer.")
+        if answer and (text := ast.unparse(answer.value)) in ("None", "{}"):
+            file.refuse(call, f"LangGraph does not take {text} as an answer.")
 
 
 def _connect_savers(file: Rewrite, awaits: bool) -> Iterator[str]:

@@ -22,7 +22,8 @@ from edgewise_codegen.read.values import (
     members,
 )
 
-_WRAPPERS = ("typing.Required[]", "typing.NotRequired[]", "typing.ReadOnly[]")
+_ANNOTATED = "typing.Annotated[]"
+_WRAPPERS = (_ANNOTATED, "typing.Required[]", "typing.NotRequired[]", "typing.ReadOnly[]")
 _KEYLESS_BASES = ("typing.TypedDict", "typing.Generic[]", "pydantic.BaseModel", "builtins.object")
 _MESSAGES = Key("messages", "list[AnyMessage]", "add_messages")
 
@@ -141,12 +142,12 @@ def _call_schema(table: Table) -> Schema:
 
 
 def _key(name: str, value: Value, annotation: ast.expr) -> tuple[Key, KeyCode]:
+    annotated: tuple[list[ast.expr], ...] = ()
     while type(value) is Made and value.maker in _WRAPPERS and value.args:
-        value = force(value.args[0])
-    if type(value) is Made and value.maker == "typing.Annotated[]":
         written = value.site.node
-        if isinstance(written, ast.Subscript) and isinstance(written.slice, ast.Tuple):
-            parts = written.slice.elts
+        if value.maker == _ANNOTATED and isinstance(written, ast.Subscript):
+            parts = written.slice.elts if isinstance(written.slice, ast.Tuple) else []
+            annotated = (parts, *annotated)
             for part, extra in reversed(list(zip(parts, value.args, strict=False))[1:]):
                 if _may_reduce(extra := force(extra)):
                     return Key(name, ast.unparse(parts[0]), _reducer_text(part)), KeyCode(
@@ -155,15 +156,17 @@ def _key(name: str, value: Value, annotation: ast.expr) -> tuple[Key, KeyCode]:
                         reducer=value.site._replace(node=part),
                         reducer_name=extra.name if type(extra) is External else None,
                         reducer_function=extra.site if type(extra) is Function else None,
+                        annotated=annotated,
                     )
+        value = force(value.args[0])
     return Key(name, ast.unparse(annotation)), KeyCode(None, annotation, opaque=_opaque(value))
 
 
 def _reducer_text(written: ast.expr) -> str:
     match written:
-        # An export to LangGraph gives a reducer its starting value this way.
-        case ast.Call(ast.Name("Reduced"), [_, reducer]):
-            return ast.unparse(reducer)
+        # What an export to LangGraph puts around a reducer.
+        case ast.Call(ast.Name("Reduced"), [_, reducer]) | ast.Call(ast.Name("on_copy"), [reducer]):
+            return _reducer_text(reducer)
     return ast.unparse(written)
 
 

@@ -200,6 +200,7 @@ def _add_state(draft: Draft, creation: Step) -> tuple[Key, ...]:
     # A node's own input class adds its keys to the graph. `dict` and the like add none.
     taken = [value for value in draft.inputs if type(value) is Class or not _is_builtin(value)]
     schemas = [schema, *(read_schema(value) for value in {*given, *taken} if value is not state)]
+    draft.code.other_schemas = tuple(other.code for other in schemas[1:])
     if all(other.code.closed for other in schemas):
         draft.code.channels = frozenset(name for other in schemas for name in other.keys)
     return tuple(schema.keys.values())

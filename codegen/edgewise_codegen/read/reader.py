@@ -26,7 +26,7 @@ class Reader:
     def read(self, path: Path, texts: Mapping[Path, str] | None = None) -> Module:
         """The graphs that a file creates. `texts` stand in for files that are not saved yet."""
         path = path.resolve()
-        files = Files(texts or {}, self._parsed)
+        files = self.files(texts)
         with collection_paused():
             world = World(files, files.source(path), run_module)
             try:
@@ -38,6 +38,10 @@ class Reader:
                 ) from error
             finally:
                 world.release()
+
+    def files(self, texts: Mapping[Path, str] | None = None) -> Files:
+        """The project's files, with the same trees as this reader's graphs point into."""
+        return Files(texts or {}, self._parsed)
 
     def forget(self, path: Path) -> None:
         """Free a file's tree, where it is unlikely to be read again."""
