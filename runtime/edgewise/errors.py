@@ -35,6 +35,10 @@ class StoreError(GraphError):
     """The run store cannot be read or written."""
 
 
+class Busy(StoreError):
+    """Another caller holds the run or its thread."""
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence, led by a space, that offers the nearest known word; empty if none is near."""
     from difflib import get_close_matches

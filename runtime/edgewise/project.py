@@ -1,13 +1,17 @@
 """Where a project is and what its `edgewise.toml` says. Nothing here starts what it names."""
 
+import io
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from edgewise.errors import GraphError
 
 SETTINGS_FILE = "edgewise.toml"
+ENV_FILE = ".env"
 MANIFEST = "langgraph.json"
 # Lists, in a run's environment, the variables that the project's files set and the user did not.
 PROJECT_VARIABLES = "EDGEWISE_PROJECT_VARIABLES"
@@ -48,14 +52,37 @@ def project_root(start: Path) -> Path:
     return folder
 
 
+def read_text(path: Path) -> str:
+    """The text of a file that a user wrote, without a BOM, its lines ending in a line feed."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ProjectError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except OSError as error:
+        raise ProjectError(f"Cannot read {path}: {error.strerror}.") from error
+
+
 def read_settings(root: Path) -> dict[str, Any]:
     """The contents of the project's settings file; empty if it has none."""
     path = root / SETTINGS_FILE
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
-        return {}
-    except UnicodeDecodeError as error:
-        raise ProjectError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    except tomllib.TOMLDecodeError as error:
+        return tomllib.loads(read_text(path)) if path.exists() else {}
+    except ValueError as error:
         raise ProjectError(f"{path}: {error}") from error
+    except RecursionError as error:
+        raise ProjectError(f"{path} is nested too deeply.") from error
+
+
+def read_variables(path: Path) -> Mapping[str, str]:
+    """What a file such as `.env` sets; nothing if there is none."""
+    return _variables(path, read_text(path)) if path.is_file() else {}
+
+
+@lru_cache(maxsize=16)
+def _variables(path: Path, text: str) -> Mapping[str, str]:
+    from dotenv import dotenv_values
+
+    values = dotenv_values(stream=io.StringIO(text))
+    if "\0" in text or any("=" in name for name in values):
+        raise ProjectError(f"{path} is not of the form NAME=value. Save it as UTF-8 text.")
+    return {name: value for name, value in values.items() if value is not None}

@@ -13,12 +13,12 @@ import typer
 from edgewise.errors import GraphError
 from edgewise.graph.topology import START
 from edgewise.host.protocol import Advanced, Event, Finished, Printed, Request
-from edgewise.project import ProjectError, project_root
+from edgewise.project import ProjectError, project_root, read_text
 from edgewise.trace.address import without_password
 from edgewise.trace.coverage import edge_text
 from edgewise.trace.diff import shown
 from edgewise.trace.records import Crossing
-from edgewise_editor.runs.environment import parse_json, read_text
+from edgewise_editor.runs.environment import parse_json
 from edgewise_editor.runs.session import BlockingSession
 from edgewise_editor.runs.site import Site
 

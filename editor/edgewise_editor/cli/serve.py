@@ -1,7 +1,6 @@
 """`edgewise serve`: a graph as an MCP tool and an HTTP API."""
 
 import ast
-import os
 import re
 import signal
 import sys
@@ -40,9 +39,8 @@ def serve(
     from edgewise.deploy.service import Service
 
     target = Target.parse(file)
-    # The secrets of `.env` must be known here too, to be kept out of the answers.
-    os.environ.update(child_environment(project_root(target.path), nearest_manifest(target.path)))
-    token = os.environ.get(server.TOKEN_VARIABLE)
+    variables = child_environment(project_root(target.path), nearest_manifest(target.path))
+    token = variables.get(server.TOKEN_VARIABLE)
     address = server.Address(host, port, token, advertise, allow_host or ())
     # The web server raises the signal again once it has stopped; the children must still be closed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

@@ -1,6 +1,7 @@
 """`edgewise trace`: every edge that a stored run crossed."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import lru_cache
 from typing import Annotated, Any
@@ -9,7 +10,7 @@ import typer
 
 from edgewise.host.recorded import open_questions
 from edgewise.trace.coverage import edge_text
-from edgewise.trace.diff import path_taken, shown
+from edgewise.trace.diff import LONGEST_SHOWN, path_taken, shown
 from edgewise.trace.log import RunLog
 from edgewise.trace.records import Crossing, Task
 from edgewise.trace.values import Value
@@ -27,6 +28,12 @@ from edgewise_editor.runs.history import store_here
 MOST_STATE_BYTES = 10_000_000
 # Indenting takes several times as long, and nobody reads so many by eye.
 MOST_INDENTED_EDGES = 1_000
+# The fields of each kind of note that the text shows.
+SUMMARIZED = {
+    "model": ("model", "version", "tokens", "skipped", "answer"),
+    "match": ("rule", "picked", "reason", "scores"),
+    "tool": ("tool", "server", "instance", "error"),
+}
 
 app = typer.Typer()
 
@@ -55,7 +62,10 @@ def trace(
 def _lines(log: RunLog) -> list[str]:
     info = log.info
     lines = [f"Run {info.id} of {info.module}:{info.graph} is {info.status}."]
+    noted = {id: task for id, task in log.tasks.items() if task.notes and task.status != "dropped"}
     for crossing in path_taken(log):
+        if task := noted.pop(crossing.task, None):
+            lines += _notes(task)
         line = f"{crossing.step:>5}  {edge_text(crossing.edge)}"
         if crossing.router:
             untaken = f", not {', '.join(crossing.untaken)}" if crossing.untaken else ""
@@ -63,12 +73,32 @@ def _lines(log: RunLog) -> list[str]:
         if worker := log.tasks[crossing.task].worker:
             line += f"  on {worker}"
         lines.append(line)
+    lines += [line for task in noted.values() for line in _notes(task)]
     lines += [
         f"Not taken after an edit: {edge_text(c.edge)}" for c in log.crossings if c.superseded
     ]
     lines += [f"{join.target} waits for {', '.join(join.awaited)}." for join in log.waiting()]
     lines += [f"{asked.node} asks: {shown(asked.value)}" for asked in open_questions(log)]
     return [*lines, info.error] if info.error else lines
+
+
+def _notes(task: Task) -> Iterator[str]:
+    """A line for each call of a model or a tool, and for each rule that picked something."""
+    for note in task.notes:
+        if note.kind in SUMMARIZED and isinstance(data := note.data.json(), dict):
+            said = (f"{key} {_brief(data[key])}" for key in SUMMARIZED[note.kind] if data.get(key))
+            yield f"{task.step:>5}  {task.node}: {', '.join(said)}"
+            for left in data.get("failovers") or ():
+                yield f"{'':>9}failover {_brief(left)}"
+
+
+def _brief(value: Any) -> str:
+    match value:
+        case {"instance": instance, "reason": reason}:
+            return f"from {instance}: {reason}"
+        case str() if len(value) < LONGEST_SHOWN and "\n" not in value:
+            return value
+    return shown(value)
 
 
 def _as_json(log: RunLog, with_state: bool) -> dict[str, Any]:

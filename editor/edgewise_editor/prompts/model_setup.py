@@ -8,7 +8,6 @@ import tomlkit
 from dotenv import set_key
 
 from edgewise.nodes.settings import (
-    ENV_FILE,
     ENVIRONMENT,
     KEY_VARIABLE,
     OPENAI_URL,
@@ -20,7 +19,7 @@ from edgewise.nodes.settings import (
     resolve,
     users_variables,
 )
-from edgewise.project import ProjectError
+from edgewise.project import ENV_FILE, ProjectError
 from edgewise_codegen.files import read_bytes, write_atomically
 from edgewise_editor.settings_file import editing_settings
 

@@ -1,13 +1,21 @@
 """What a project adds to its runs: `.env`, and the graphs and settings of `langgraph.json`."""
 
-import io
 import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from edgewise.project import MANIFEST, PROJECT_VARIABLES, ProjectError, Target, project_root
+from edgewise.project import (
+    ENV_FILE,
+    MANIFEST,
+    PROJECT_VARIABLES,
+    ProjectError,
+    Target,
+    project_root,
+    read_text,
+    read_variables,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,16 +26,6 @@ class Manifest:
     graphs: dict[str, Target] = field(default_factory=dict)
     dependencies: tuple[Path, ...] = ()
     env: Path | dict[str, str] | None = None
-
-
-def read_text(path: Path) -> str:
-    """The text of a file that a user wrote."""
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise ProjectError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    except OSError as error:
-        raise ProjectError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def parse_json(text: str, place: str, line: int = 1) -> Any:
@@ -90,18 +88,14 @@ def resolve_target(target: Target) -> Target:
 
 def variable_files(root: Path, manifest: Manifest | None) -> list[Path]:
     named = [manifest.env] if manifest and isinstance(manifest.env, Path) else []
-    return [root / ".env", *named]
+    return [root / ENV_FILE, *named]
 
 
 def child_environment(root: Path, manifest: Manifest | None) -> dict[str, str]:
     """Our own variables, over those that the project's files give."""
     variables: dict[str, str] = {}
     for path in variable_files(root, manifest):
-        if path.is_file():
-            from dotenv import dotenv_values
-
-            values = dotenv_values(stream=io.StringIO(read_text(path)))
-            variables |= {name: value for name, value in values.items() if value is not None}
+        variables |= read_variables(path)
     if manifest and isinstance(manifest.env, dict):
         variables |= manifest.env
     added = " ".join(name for name in variables if name not in os.environ)

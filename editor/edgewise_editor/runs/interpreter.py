@@ -1,6 +1,5 @@
 """Which Python runs a project. Interpreters are found by looking at files; none is started."""
 
-import json
 import os
 import re
 import shutil
@@ -68,19 +67,12 @@ def find_interpreters(root: Path) -> list[Interpreter]:
 
 def remember_interpreter(root: Path, path: Path) -> None:
     """Name `path` in the project's settings file, and leave the file's other lines alone."""
-    from edgewise_codegen.files import write_atomically
+    from edgewise_editor.settings_file import editing_settings
 
-    settings = read_settings(root)
-    file = root / SETTINGS_FILE
-    text = file.read_bytes().decode("utf-8-sig") if file.exists() else ""
-    named = path.relative_to(root) if path.is_relative_to(root) else path
-    line = f"python = {json.dumps(named.as_posix(), ensure_ascii=False)}"
-    if "python" in settings:
-        key = r"""^[ \t]*["']?python["']?[ \t]*=[ \t]*("(\\.|[^"\\])*"|'[^']*'|[^\s#]+)"""
-        text = re.sub(key, lambda _: line, text, count=1, flags=re.MULTILINE)
-    else:
-        text = line + ("\r\n" if "\r\n" in text else "\n") + text
-    write_atomically(file, text.encode())
+    with editing_settings(root) as settings:
+        settings["python"] = (
+            path.relative_to(root) if path.is_relative_to(root) else path
+        ).as_posix()
 
 
 def _named(name: str, base: Path, origin: str) -> Interpreter:

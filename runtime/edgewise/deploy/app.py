@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Collection
 from typing import Annotated, Any
 
 from fastapi import Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse, StreamingResponse
 from fastapi_offline import FastAPIOffline
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
@@ -16,11 +17,20 @@ from starlette.types import ASGIApp
 
 from edgewise.deploy.guard import Guard
 from edgewise.deploy.mcp_tools import mcp_server
-from edgewise.deploy.service import Json, Service, UnknownRun
+from edgewise.deploy.service import Json, Service, UnknownRun, outcome_of
 from edgewise.errors import GraphError, ResumeError
-from edgewise.host.protocol import Resume, Start
+from edgewise.graph.topology import START
+from edgewise.host.protocol import Finished, Resume, Start
 
 MCP_PATH = "/mcp"
+_CALLERS_FAULTS = {"Busy": 409, "ResumeError": 409, "InvalidUpdateError": 422}
+
+
+class AsciiResponse(JSONResponse):
+    """Can carry any string, also half of a surrogate pair."""
+
+    def render(self, content: Any) -> bytes:
+        return json.dumps(content, separators=(",", ":")).encode()
 
 
 class Outcome(BaseModel):
@@ -34,7 +44,7 @@ class Outcome(BaseModel):
 class Resumption(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    run: str
+    run: str = Field(min_length=1)
     answer: Any = Field(default=None, description="The answer to the one open question.")
     answers: Json = Field(default={}, description="Answers by question id.")
 
@@ -47,6 +57,7 @@ def web_app(service: Service, hosts: Collection[str], token: str | None, max_byt
         title=service.name,
         summary=service.description,
         redoc_url=None,
+        default_response_class=AsciiResponse,
         swagger_ui_parameters={"validatorUrl": None},
         lifespan=lambda _: sessions.run(),
     )
@@ -56,7 +67,9 @@ def web_app(service: Service, hosts: Collection[str], token: str | None, max_byt
         model_config = ConfigDict(extra="forbid")
 
         input: Annotated[Json, WithJsonSchema(service.graph.input_schema)]
-        thread: str | None = Field(default=None, description="Go on from this thread's state.")
+        thread: str | None = Field(
+            default=None, min_length=1, description="Go on from this thread's state."
+        )
         context: Json | None = None
 
         def request(self) -> Start:
@@ -67,8 +80,8 @@ def web_app(service: Service, hosts: Collection[str], token: str | None, max_byt
         return await asyncio.to_thread(service.resumption, body.run, given)
 
     async def answer(request: Start | Resume) -> JSONResponse:
-        outcome = await service.outcome(request)
-        return JSONResponse(outcome, 200 if outcome["status"] in ("done", "paused") else 500)
+        finished = await service.finish(request)
+        return AsciiResponse(outcome_of(finished), _status(finished))
 
     def events(request: Start | Resume) -> StreamingResponse:
         async def lines() -> AsyncIterator[str]:
@@ -109,6 +122,23 @@ def web_app(service: Service, hosts: Collection[str], token: str | None, max_byt
     @app.exception_handler(GraphError)
     def refuse(request: Request, error: GraphError) -> JSONResponse:
         status = {UnknownRun: 404, ResumeError: 409}.get(type(error), 500)
-        return JSONResponse({"detail": str(error)}, status)
+        return AsciiResponse({"detail": str(error)}, status)
+
+    app.add_exception_handler(RequestValidationError, _refuse_body)  # type: ignore[arg-type]
 
     return Guard(RequestBodyLimitMiddleware(app, max_bytes), hosts, token)
+
+
+def _status(finished: Finished) -> int:
+    failure = finished.failure
+    if failure and failure.node in (None, START) and not failure.path:
+        return _CALLERS_FAULTS.get(failure.kind or "", 500)
+    return 200 if finished.status in ("done", "paused") else 500
+
+
+def _refuse_body(request: Request, error: RequestValidationError) -> JSONResponse:
+    """Without the values, which might be secrets."""
+    if "json" not in request.headers.get("content-type", ""):
+        return AsciiResponse({"detail": "Send the body as Content-Type: application/json."}, 415)
+    faults = [{key: fault[key] for key in ("loc", "msg", "type")} for fault in error.errors()]
+    return AsciiResponse({"detail": faults}, 422)

@@ -7,7 +7,7 @@ from typing import Any
 from mcp import types
 from mcp.server.lowlevel import Server
 
-from edgewise.deploy.service import Service
+from edgewise.deploy.service import Service, outcome_of
 from edgewise.errors import GraphError
 from edgewise.host.protocol import Resume, Start
 from edgewise.tools.instance import ToolSpec
@@ -57,11 +57,14 @@ def mcp_server(service: Service) -> Server[Any]:
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            outcome = await service.outcome(await request_for(params.name, params.arguments or {}))
+            finished = await service.finish(await request_for(params.name, params.arguments or {}))
         except GraphError as error:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
-        failed = outcome["status"] not in ("done", "paused")
-        text = json.dumps(outcome, ensure_ascii=False)
+        # The protocol cannot carry half of a surrogate pair.
+        text = (
+            json.dumps(outcome_of(finished), ensure_ascii=False).encode(errors="replace").decode()
+        )
+        outcome, failed = json.loads(text), finished.status not in ("done", "paused")
         if failed:
             text = f"{outcome['error'] or 'The run was stopped.'} (run {outcome['run']})"
         return types.CallToolResult(

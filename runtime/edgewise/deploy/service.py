@@ -1,7 +1,6 @@
 """One graph as a service: starts and resumes its runs, and reports them as plain JSON."""
 
 import asyncio
-import json
 from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,7 +11,6 @@ from edgewise.host.protocol import Advanced, Event, Finished, Loaded, Resume, St
 from edgewise.host.recorded import open_questions
 from edgewise.trace.log import RunLog
 from edgewise.trace.records import Crossing
-from edgewise.trace.secrets import redact
 from edgewise.trace.store import RunStore
 
 Json = dict[str, Any]
@@ -33,9 +31,8 @@ class Service:
     graph: Loaded
     perform: Callable[[Start | Resume], AsyncIterator[Event]]
 
-    async def outcome(self, request: Start | Resume) -> Json:
-        events = [event async for event in self.perform(request) if isinstance(event, Finished)]
-        return _outcome(events[-1])
+    async def finish(self, request: Start | Resume) -> Finished:
+        return [event async for event in self.perform(request) if isinstance(event, Finished)][-1]
 
     async def stream(self, request: Start | Resume) -> AsyncIterator[tuple[str, Json]]:
         """`started`, an `edge` for each crossing from now on, and the `outcome`."""
@@ -54,7 +51,7 @@ class Service:
                         yield "edge", _edge(crossing)
                     told = len(log.crossings)
                 if isinstance(event, Finished):
-                    yield "outcome", _outcome(event)
+                    yield "outcome", outcome_of(event)
 
     def report(self, run: str) -> Json:
         with RunStore.in_project(self.root) as store:
@@ -74,7 +71,9 @@ class Service:
         if status in ("done", "running"):
             raise ResumeError(f"Run {run} is {status}, so it cannot be resumed.")
         answers = given.get("answers") or {}
-        if "answer" in given:
+        if answers and given.get("answer") is not None:
+            raise ResumeError("Give answer or answers, not both.")
+        if "answer" in given and not answers:
             if len(ids) != 1:
                 raise ResumeError(f"Run {run} has {len(ids)} open questions. Give answers by id.")
             answers = {ids[0]: given["answer"]}
@@ -101,13 +100,12 @@ def _edge(crossing: Crossing) -> Json:
     return {"step": crossing.step, **asdict(crossing.edge)}
 
 
-def _outcome(finished: Finished) -> Json:
-    outcome = {
+def outcome_of(finished: Finished) -> Json:
+    """The run's own process has already withheld its secrets."""
+    return {
         "run": finished.run,
         "status": finished.status,
         "state": finished.result,
         "questions": list(map(asdict, finished.questions)),
         "error": finished.failure and finished.failure.message,
     }
-    safe: Json = json.loads(redact(json.dumps(outcome)), parse_constant=str)
-    return safe

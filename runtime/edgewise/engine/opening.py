@@ -14,7 +14,7 @@ from edgewise.engine.revise import obey
 from edgewise.engine.run import Run
 from edgewise.engine.scope import Scope
 from edgewise.engine.signals import Paused
-from edgewise.errors import InvalidGraphError, InvalidUpdateError, ResumeError, StoreError
+from edgewise.errors import Busy, InvalidGraphError, InvalidUpdateError, ResumeError, StoreError
 from edgewise.graph.commands import ABSENT, Command, Overwrite
 from edgewise.graph.routes import Plan
 from edgewise.graph.secret_keys import as_declared
@@ -94,7 +94,7 @@ def begin(run: Run, plan: Plan, place: Place, origin: Origin, writes: Writes) ->
     log, state, parent = place.log(), {}, None
     if log:
         if log.info.status == "running" and place.is_newest:
-            raise StoreError(f'Thread "{place.thread}" is busy with run {log.info.number}.')
+            raise Busy(f'Thread "{place.thread}" is busy with run {log.info.number}.')
         values = log.state()
         state = restored_state(values, plan, replaced_keys(plan, writes))
         last = log.last_step()

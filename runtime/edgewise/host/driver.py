@@ -175,11 +175,10 @@ class Driver:
         info = self._store.run(self._capture.writer.info.number)
         if isinstance(output, dict):
             output = {key: value for key, value in output.items() if key != "__interrupt__"}
+        state = self._capture.writer.shown(output)
         if info.status == "done":
-            return Finished("done", info.id, to_json(output))
-        return Finished(
-            "paused", info.id, to_json(output), open_questions(self._store.log(info.id))
-        )
+            return Finished("done", info.id, state)
+        return Finished("paused", info.id, state, open_questions(self._store.log(info.id)))
 
     def _failed(self, error: BaseException, node: str | None) -> Finished:
         if self._capture.writer is None:

@@ -42,7 +42,7 @@ def describe(error: BaseException, node: str | None = None) -> Failure:
     place = f" ({os.path.basename(path)}:{line})" if path else ""
     if isinstance(error, GraphError):
         message = str(error) if str(error).endswith(")") else f"{error}{place}"
-        return Failure(redact(message), node, path, line)
+        return Failure(redact(message), node, path, line, kind=type(error).__name__)
     if isinstance(error, ModuleNotFoundError) and (install := _install_command(error.name or "")):
         message = f"{sys.executable} has no module {error.name}{place}. Install it: {install}"
         return Failure(message, node, path, line, install=install)

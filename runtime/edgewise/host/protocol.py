@@ -204,7 +204,10 @@ class Question:
 
 @dataclass(frozen=True, slots=True)
 class Failure:
-    """`traceback` shows the user's frames only; `install` is a command that would mend it."""
+    """`traceback` shows the user's frames only; `install` is a command that would mend it.
+
+    `kind` is the name of the error's class, if that is one of Edgewise's.
+    """
 
     message: str
     node: str | None = None
@@ -212,6 +215,7 @@ class Failure:
     line: int | None = None
     traceback: str = ""
     install: str | None = None
+    kind: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,26 +4,29 @@ A key goes only to the endpoint that is set beside it, in the environment or in 
 project that names an endpoint of its own never gets the key that the user keeps for another.
 """
 
-import io
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from dotenv import dotenv_values
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from edgewise.errors import did_you_mean
 from edgewise.nodes.faults import ModelError
-from edgewise.project import PROJECT_VARIABLES, SETTINGS_FILE, ProjectError, read_settings
+from edgewise.project import (
+    ENV_FILE,
+    PROJECT_VARIABLES,
+    SETTINGS_FILE,
+    ProjectError,
+    read_settings,
+    read_variables,
+)
 
 OPENAI_URL = "https://api.openai.com/v1"
 URL_VARIABLE = "OPENAI_BASE_URL"
 KEY_VARIABLE = "OPENAI_API_KEY"
 MODEL_VARIABLE = "EDGEWISE_MODEL"
-ENV_FILE = ".env"
 ENVIRONMENT = "the environment"
 
 
@@ -140,11 +143,7 @@ def read_table(root: Path) -> ModelTable:
 
 
 def read_env_file(root: Path) -> Mapping[str, str]:
-    path = root / ENV_FILE
-    try:
-        return _parse_env(path.read_text(encoding="utf-8-sig")) if path.is_file() else {}
-    except UnicodeDecodeError:
-        raise ProjectError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    return {name: value.strip() for name, value in read_variables(root / ENV_FILE).items() if value}
 
 
 def users_variables(root: Path) -> dict[str, str]:
@@ -166,12 +165,6 @@ def _beyond_env_file(root: Path) -> dict[str, str]:
     names = (URL_VARIABLE, KEY_VARIABLE, MODEL_VARIABLE)
     values = {name: os.environ.get(name, "").strip() for name in names}
     return {name: value for name, value in values.items() if value and value != file.get(name)}
-
-
-@lru_cache(maxsize=16)
-def _parse_env(text: str) -> Mapping[str, str]:
-    values = dotenv_values(stream=io.StringIO(text))
-    return {name: value.strip() for name, value in values.items() if value}
 
 
 def _origin(url: str) -> tuple[str, str]:

@@ -123,7 +123,7 @@ def _call(project: Path, server: str, tool: str, arguments: Arguments) -> Iterat
     _require_packages()
     from edgewise.tools.balancer import Route
 
-    route, given = Route(), dict(arguments or {})
+    route, given = Route(), _sendable(f"{server}.{tool}", arguments or {})
     answer = _submit(project, lambda servers: servers.balancer(server).call(tool, given, route))
     fields: dict[str, Any] = {"server": server, "tool": tool, "arguments": given}
     try:
@@ -135,6 +135,20 @@ def _call(project: Path, server: str, tool: str, arguments: Arguments) -> Iterat
     finally:
         answer.cancel()
         note("tool", fields | {"instance": route.instance, "failovers": route.failovers})
+
+
+def _sendable(title: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Tried here, since what the SDK cannot encode ends the connection for other calls too."""
+    from pydantic_core import to_json
+
+    if not isinstance(arguments, Mapping):
+        raise ToolError(f"The arguments of {title} must be a dict, not {type(arguments).__name__}.")
+    for name, value in arguments.items():
+        try:
+            to_json({name: value})
+        except ValueError as error:
+            raise ToolError(f"The argument {name!r} of {title} is not JSON: {error}") from None
+    return dict(arguments)
 
 
 def _submit(project: Path, work: Callable[[Servers], Awaitable[T]]) -> Future[T]:

@@ -139,7 +139,10 @@ class Connection:
 
     def _http(self, root: Path) -> AbstractAsyncContextManager[Any]:
         name = self._table.token_env
-        headers = {"Authorization": f"Bearer {variable(root, name)}"} if name else {}
+        token = variable(root, name) if name else ""
+        if not (token.isascii() and token.isprintable()):
+            raise ToolError(f"{name} holds characters that no token has.")
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
 
         async def remember(response: httpx2.Response) -> None:
             if response.request.method == "POST":

@@ -1,6 +1,7 @@
 """A project's servers, as its settings name them now. All of this runs on the tools' own loop."""
 
 import asyncio
+import os
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +19,18 @@ REGISTRY = "[registry]"
 
 _projects: dict[Path, "Servers"] = {}
 _open: set[Connection] = set()
+_inherited: list[object] = []
+
+
+def _set_aside() -> None:
+    """A forked process must neither use its parent's connections nor close them."""
+    _inherited.extend((*_projects.values(), *_open))
+    _projects.clear()
+    _open.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_set_aside)
 
 
 class Servers:

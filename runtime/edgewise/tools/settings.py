@@ -8,8 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from edgewise.errors import did_you_mean
-from edgewise.nodes.settings import ENV_FILE, read_env_file
-from edgewise.project import SETTINGS_FILE, ProjectError, read_settings
+from edgewise.project import ENV_FILE, SETTINGS_FILE, ProjectError, read_settings, read_variables
 
 
 def _web_address(url: str) -> str:
@@ -106,7 +105,7 @@ def explain(error: ValidationError) -> str:
 
 def variable(root: Path, name: str) -> str:
     """The value of a variable that the settings name."""
-    value = os.environ.get(name, "").strip() or read_env_file(root).get(name)
+    value = os.environ.get(name, "").strip() or read_variables(root / ENV_FILE).get(name)
     if not value:
         raise ProjectError(
             f"{SETTINGS_FILE} names {name}, which is not set. Set it in the environment or in"

@@ -156,6 +156,6 @@ def _fields(stored: dict[str, Any]) -> Any:
     return stored["v"] | stored["extra"] if stored.get("extra") else stored["v"]
 
 
-def to_json(value: Any) -> Any:
+def to_json(value: Any, encode: Encoder | None = None) -> Any:
     """A live value as plain JSON data, just as the store would show it."""
-    return revive(json.loads(show_names(Encoder()(capture(value)))), plain)
+    return revive(json.loads(show_names((encode or Encoder())(capture(value)))), plain)

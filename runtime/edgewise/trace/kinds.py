@@ -93,7 +93,12 @@ KINDS = {
         "datetime", "timedelta", lambda t: [t.days, t.seconds, t.microseconds], _spread
     ),
     "decimal": Kind("decimal", "Decimal", str),
-    "fraction": Kind("fractions", "Fraction", lambda f: [f.numerator, f.denominator], _spread),
+    "fraction": Kind(
+        "fractions",
+        "Fraction",
+        lambda f: [f.numerator, f.denominator],
+        lambda cls, parts: cls(parts[0], parts[1]),
+    ),
     "uuid": Kind("uuid", "UUID", str),
     "path": Kind("pathlib", "Path", str),
     "posixpath": Kind("pathlib", "PurePosixPath", str),

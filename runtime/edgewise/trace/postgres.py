@@ -8,7 +8,7 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from edgewise.errors import StoreError
+from edgewise.errors import Busy, StoreError
 from edgewise.trace.address import without_password
 from edgewise.trace.backend import APPLICATION, FORMAT, Execute, Row, forget_deleted, span
 
@@ -141,9 +141,7 @@ class PostgresBackend:
                 self._execute(LOCK_STORE)
                 found = self.runs(1, thread=fields["thread"], deleted=0)
                 if newest is not None and newest != (found[0]["number"] if found else 0):
-                    raise StoreError(
-                        f'Another run has just started on thread "{fields["thread"]}".'
-                    )
+                    raise Busy(f'Another run has just started on thread "{fields["thread"]}".')
                 marks = ",".join("?" * len(fields))
                 insert = f"INSERT INTO runs ({','.join(fields)}) VALUES ({marks}) RETURNING number"
                 number = int(self.select(insert, tuple(fields.values()))[0][0])

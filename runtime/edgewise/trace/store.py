@@ -9,7 +9,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from edgewise.errors import StoreError
+from edgewise.errors import Busy, StoreError
 from edgewise.graph.topology import Topology
 from edgewise.packages import require_packages
 from edgewise.trace.address import absolute, is_url
@@ -215,7 +215,7 @@ class RunStore:
     def _claim(self, ref: RunRef) -> int:
         number: int = self._find(ref)["number"]
         if self.leases.of(number) or not self._backend.claim(number):
-            raise StoreError(f"Run {number} is still running. Wait for it to end, or stop it.")
+            raise Busy(f"Run {number} is still running. Wait for it to end, or stop it.")
         return number
 
     def _find(self, ref: RunRef) -> dict[str, Any]:

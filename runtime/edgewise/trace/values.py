@@ -15,6 +15,7 @@ from edgewise.trace.shadow import TAG
 
 LARGEST_PREVIEWED = 200_000
 MANY_OBJECTS = 20_000
+_DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
 @contextmanager
@@ -120,5 +121,5 @@ class Value:
                     if word in json.dumps(tree):
                         raise ResumeError(reason)
                 return codec.revive(tree, build) if TAG in text else tree
-            except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError) as error:
+            except _DAMAGE as error:
                 raise StoreError(f"A stored value is damaged: {error!r}") from error

@@ -8,8 +8,8 @@ from typing import Any
 
 from edgewise.errors import StoreError
 from edgewise.trace.backend import Backend, Row
-from edgewise.trace.codec import Encoder, readable
-from edgewise.trace.patches import SET, Patch
+from edgewise.trace.codec import Encoder, readable, to_json
+from edgewise.trace.patches import SET, Patch, Tracked
 from edgewise.trace.records import Hop, RunInfo, RunStatus, StepKind, Waiting
 from edgewise.trace.rows import RowBuilder
 from edgewise.trace.secrets import redact
@@ -18,6 +18,7 @@ from edgewise.trace.states import StoredStates
 from edgewise.trace.streaming import StreamRedactor
 
 NOTE_DELAY = 0.05
+LONGEST_ROW = 4000
 SUMMARY_LENGTH = 200
 UNSTORED = '{"$":"unstored","v":"'
 
@@ -44,7 +45,7 @@ class RunWriter:
         self._encode = Encoder()
         self._states = StoredStates()
         # Re-entrant: what is logged while a record is made comes back here as a note.
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
         self._committing = threading.Lock()
         self._timer: threading.Timer | None = None
         self._fault: BaseException | None = None
@@ -66,17 +67,22 @@ class RunWriter:
     def withhold(self, value: Any) -> None:
         """Keeps the text of each `SecretStr` in `value` out of this run, however short it is."""
         if value:
-            with self._lock:
+            with self.lock:
                 self._encode.withhold(capture(value))
+
+    def shown(self, value: Any) -> Any:
+        """A live value as plain JSON data, without what this run withholds."""
+        with self.lock:
+            return to_json(value, self._encode)
 
     def adopt(self, path: str, state: Mapping[str, Any]) -> None:
         """Takes note of a restored state that the log already holds."""
-        with self._lock:
+        with self.lock:
             self._states.adopt(path, state)
 
     def enter(self, path: str, inherit: Collection[str] = ()) -> None:
         """A subgraph starts, and the keys `inherit` begin as they are in its parent."""
-        with self._lock:
+        with self.lock:
             self.row.records.append(("enter", path, self._states.inherit(path, inherit)))
 
     def leave(self, path: str) -> None:
@@ -84,57 +90,72 @@ class RunWriter:
         self._states.forget(path)
 
     def started(self, task: str) -> None:
-        with self._lock:
+        with self.lock:
             self.row.records.append(("start", task, _now()))
         self._flush_soon()
 
     def done(self, task: str, start: float, update: Writes | None, hops: Iterable[Hop]) -> None:
         """A task's result; `flush` or `step` commits it. No `update` stands for the input."""
-        with self._lock:
+        with self.lock:
             self._end_tokens(task)
-            slots = None
-            if update is not None:
-                patches = self._states.described(task.rpartition("|")[0], update)
-                texts = zip(patches, self._texts(patches), strict=True)
-                slots = [(key, self.row.slot(patch[0], text)) for (key, patch), text in texts]
+            slots = None if update is None else self._written(task, update)
             began, crossed = int(start * 1e6), [self._hop(hop) for hop in hops]
             self.row.records.append(("done", task, began, _now() - began, slots, crossed))
 
+    def _written(self, task: str, update: Writes) -> list[tuple[str, Any]]:
+        patches = self._states.described(task.rpartition("|")[0], update)
+        texts = zip(patches, self._texts(patches), strict=True)
+        return [(key, self.row.slot(patch[0], text)) for (key, patch), text in texts]
+
+    def passed(self, task: str, start: float, hops: Iterable[Hop]) -> None:
+        """A task's crossings alone. A resume runs it again, unless `wrote` adds its values."""
+        with self.lock:
+            self._end_tokens(task)
+            records = self.row.records
+            records.append(("pass", task, int(start * 1e6), _now(), [*map(_bare, hops)]))
+        if len(records) > LONGEST_ROW:
+            self.flush(wait=False)
+
+    def wrote(self, task: str, update: Writes, hops: Iterable[Hop]) -> None:
+        with self.lock:
+            payloads = [self._whole(hop.payload) for hop in hops if hop.kind == "send"]
+            self.row.records.append(("wrote", task, self._written(task, update), payloads))
+
     def left(self, task: str, start: float) -> None:
         """A task ended its subgraph with a `Command.PARENT`, which its parent's task records."""
-        with self._lock:
+        with self.lock:
             self.row.records.append(("left", task, int(start * 1e6), _now()))
 
     def failed(self, task: str, start: float, error: BaseException, final: bool = True) -> None:
         from traceback import format_exception
 
         texts = (type(error).__name__, str(error), "".join(format_exception(error)))
-        with self._lock:
+        with self.lock:
             self._end_tokens(task)
             record = ("fail", task, int(start * 1e6), _now(), final, *map(storable, texts))
             self.row.records.append(record)
         self.flush()
 
     def asked(self, task: str, start: float, id: str, value: Any, schema: Any = None) -> None:
-        with self._lock:
+        with self.lock:
             self._end_tokens(task)
             slots = self._whole(value), None if schema is None else self._whole(schema)
             self.row.records.append(("ask", task, int(start * 1e6), _now(), id, *slots))
         self.flush()
 
     def answered(self, task: str, id: str, value: Any) -> None:
-        with self._lock:
+        with self.lock:
             self.row.records.append(("answer", task, id, self._whole(value)))
         self.flush()
 
     def rerouted(self, task: str, hops: Iterable[Hop | int]) -> None:
         """A task's new crossings. A number keeps that one of its present crossings."""
-        with self._lock:
+        with self.lock:
             crossed = [hop if isinstance(hop, int) else self._hop(hop) for hop in hops]
             self.row.records.append(("reroute", task, _now(), crossed))
 
     def note(self, task: str, kind: str, data: Any) -> None:
-        with self._lock:
+        with self.lock:
             if kind == "token" and isinstance(data, str):
                 # A secret may arrive in pieces.
                 data = self._tokens.setdefault(task, StreamRedactor()).feed(data)
@@ -152,9 +173,16 @@ class RunWriter:
 
     def scan(self, path: str, state: Mapping[str, Any], keys: Collection[str]) -> None:
         """Records what has changed in place under `keys`, in the middle of a step."""
-        with self._lock:
-            if changes := self._slots(self._states.advance(path, state, (), keys)):
+        with self.lock:
+            if changes := self._slots(self._states.advance_only(path, state, keys)):
                 self.row.records.append(("patch", path, changes))
+
+    def changed(
+        self, path: str, state: Mapping[str, Any], keys: Collection[str], seen: dict[str, Tracked]
+    ) -> set[str]:
+        """The `keys` that have changed in place since they were stored, or last put in `seen`."""
+        with self.lock:
+            return self._states.changed(path, state, keys, seen)
 
     def step(
         self,
@@ -177,7 +205,7 @@ class RunWriter:
         The last four save work: only keys that were `written` or `read` can have changed, or the
         last items of `tails`, and the writes to `grown` only added items at the end of a list.
         """
-        with self._lock:
+        with self.lock:
             changes = self._slots(self._states.advance(path, state, written, read, grown, tails))
             record: tuple[Any, ...] = ("step", path, number, _now(), tasks, next, changes)
             if waiting or deferred or extra is not None or kind != "step":
@@ -236,7 +264,7 @@ class RunWriter:
         # Later patches build on the lost row, so nothing may be stored after it.
         if self._fault is not None:
             raise StoreError(str(self._fault) or "Storing the run was interrupted.")
-        with self._lock:
+        with self.lock:
             row, self.row = self.row, RowBuilder()
         if row.records and not self._finished:
             try:
@@ -252,7 +280,7 @@ class RunWriter:
             with suppress(StoreError):
                 self.flush()
 
-        with self._lock:
+        with self.lock:
             if self._timer is None and not self._finished:
                 timer = self._timer = threading.Timer(NOTE_DELAY, flush)
                 timer.daemon = True
@@ -262,9 +290,7 @@ class RunWriter:
         return self.row.slot(SET, self._encode(capture(value)))
 
     def _hop(self, hop: Hop) -> tuple[Any, ...]:
-        if hop.kind == "send":
-            return (*hop[:6], self._whole(hop.payload))
-        return hop[:3] if hop.router is None and hop.label is None else hop[:6]
+        return (*hop[:6], self._whole(hop.payload)) if hop.kind == "send" else _bare(hop)
 
     def _slots(self, patches: Mapping[str, Patch | None]) -> dict[str, Any]:
         """Stores the patches of a state, and says once of each key that it cannot be stored."""
@@ -279,6 +305,10 @@ class RunWriter:
 
     def _texts(self, patches: Sequence[tuple[str, Patch]]) -> list[str]:
         return self._encode.together([data for _, (_, data) in patches])
+
+
+def _bare(hop: Hop) -> tuple[Any, ...]:
+    return hop[:3] if hop.router is None and hop.label is None else hop[:6]
 
 
 def _warn_unstorable(key: str, what: str) -> None:

@@ -201,3 +201,52 @@ def test_the_child_ends_with_its_parent_and_the_run_can_be_resumed(cli, root, se
     code, out, _ = cli("resume", "last")
     assert (code, json.loads(out)["log"]) == (0, ["sort", "note", "small ('new',)"])
     assert (root / "calls.txt").read_text().split().count("sort") == 1
+
+
+@pytest.mark.parametrize("engine", IMPORTS)
+def test_plain_text_for_a_secret_key_is_neither_printed_nor_stored(root, cli, engine):
+    (root / "login.py").write_text(f"""{IMPORTS[engine]}
+from pydantic import BaseModel, SecretStr
+
+class State(BaseModel):
+    password: SecretStr
+    pin: SecretStr | None = None
+    header: str = ""
+
+def sign(state):
+    return {{"pin": "9q7x"[::-1], "header": "Basic " + state.password.get_secret_value()}}
+
+graph = StateGraph(State).add_node(sign).add_edge(START, "sign").compile()
+""")
+    code, out, err = cli("run", "login.py", "--input", '{"password": "open-sesame"}')
+
+    assert (code, json.loads(out)["header"]) == (0, "Basic «withheld secret»")
+    stored = b"".join(
+        file.read_bytes() for file in root.glob(".edgewise/runs.db*") if file.is_file()
+    )
+    for secret in ("open-sesame", "x7q9"):
+        assert secret not in out + err + stored.decode("latin-1")
+
+
+def test_a_trace_names_models_rules_instances_and_failovers(root, cli):
+    (root / "noted.py").write_text("""
+from typing import TypedDict
+from edgewise import START, StateGraph, note
+
+def work(state):
+    note("match", {"rule": "keyword", "picked": "work", "reason": "invoice"})
+    note("model", {"model": "small", "version": 2, "tokens": 40, "prompt": [], "answer": "a\\nb"})
+    left = [{"instance": "http://one/mcp", "reason": "it cannot be reached"}]
+    note("tool", {"server": "w", "tool": "add", "instance": "http://two/mcp", "failovers": left})
+
+State = TypedDict("State", {"n": int})
+graph = StateGraph(State).add_node(work).add_edge(START, "work").compile()
+""")
+    cli("run", "noted.py")
+
+    assert [line.strip() for line in cli("trace")[1].splitlines()[2:]] == [
+        "1  work: rule keyword, picked work, reason invoice",
+        '1  work: model small, version 2, tokens 40, answer "a\\nb"',
+        "1  work: tool add, server w, instance http://two/mcp",
+        "failover from http://one/mcp: it cannot be reached",
+    ]

@@ -42,7 +42,7 @@ def test_remembering_an_interpreter_keeps_the_other_settings(tmp_path):
 
     remember_interpreter(tmp_path, tmp_path / "new env/bin/python")
 
-    assert file.read_bytes().startswith(b'python = "new env/bin/python" # mine\r\n')
+    assert file.read_bytes().startswith(b"python = 'new env/bin/python' # mine\r\n")
     assert tomllib.loads(file.read_text())["tools"] == {"a": {"python": "other"}}
     with pytest.raises(ProjectError, match="new env/bin/python, which does not exist"):
         choose_interpreter(tmp_path)

@@ -2,6 +2,8 @@ import asyncio
 import json
 import os
 import signal
+import subprocess
+import sys
 from typing import TypedDict
 
 import pytest
@@ -155,3 +157,36 @@ def test_an_unknown_server_or_program_is_named(project):
         call_tool("wether", "add", root=root)
     with pytest.raises(Unreachable, match="no-such-program: it cannot be started"):
         call_tool("weather", "add", root=root)
+
+
+def test_arguments_that_cannot_be_sent_leave_the_server_running(project):
+    root = project(tools={"w": {"command": COMMAND}})
+    pid = call_tool("w", "forecast", {"city": ""}, root=root)["pid"]
+    for city in (object(), "\ud800", b"\xff"):
+        with pytest.raises(ToolError, match="'city' of w.forecast is not JSON"):
+            call_tool("w", "forecast", {"city": city}, root=root)
+    assert call_tool("w", "forecast", {"city": ""}, root=root)["pid"] == pid
+
+
+def test_a_token_that_no_header_can_carry_is_named(project, monkeypatch):
+    monkeypatch.setenv("W_TOKEN", "two\nlines")
+    table = {"urls": [f"http://127.0.0.1:{free_port()}/mcp"], "token_env": "W_TOKEN"}
+    with pytest.raises(ToolError, match="W_TOKEN holds characters"):
+        call_tool("w", "add", root=project(tools={"w": table}))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="forks")
+def test_a_forked_process_opens_its_own_connections(project):
+    script = """
+import multiprocessing
+from edgewise.tools import call_tool
+
+def pid():
+    return call_tool("w", "forecast", {"city": ""})["pid"]
+
+before = pid()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.apply_async(pid).get(60) != before == pid()
+"""
+    root = project(tools={"w": {"command": COMMAND}})
+    assert subprocess.run([sys.executable, "-c", script], cwd=root).returncode == 0

@@ -10,7 +10,7 @@ from edgewise.errors import GraphError
 from edgewise.tools import ToolError, Unreachable, call_tool
 from edgewise.trace.store import RunStore
 from edgewise_editor.examples import copy_example, find_example
-from tests.tool_projects import served
+from tests.tool_projects import eventually, served
 
 CRASH = {"input": {"email": "a crash"}}
 TOKEN = "a-token-long-enough"
@@ -30,6 +30,22 @@ def act(state):
         while len(list(pathlib.Path().glob("*.here"))) < 2:
             time.sleep(0.01)
     return {"do": os.environ["EDGEWISE_TOKEN"]}
+
+graph = StateGraph(State).add_node(act).add_edge(START, "act").compile()
+"""
+ON_LANGGRAPH = """
+import os, time
+from typing import TypedDict
+from langgraph.graph import START, StateGraph
+
+class State(TypedDict):
+    marked: str
+
+def act(state):
+    open("began", "w").close()
+    while not os.path.exists("go"):
+        time.sleep(0.01)
+    return {"marked": os.environ["EDGEWISE_PROJECT_VARIABLES"]}
 
 graph = StateGraph(State).add_node(act).add_edge(START, "act").compile()
 """
@@ -100,6 +116,46 @@ def test_foreign_and_oversized_requests_are_refused(triage, path):
     assert status(Origin="http://other.example") == status(Origin="http://127.0.0.1:1") == 403
     assert triage.post(path, content=b" " * 4_000_001).status_code == 413
     assert triage.post(path, content=iter([b" " * 1_000_000] * 5)).status_code == 413
+
+
+def test_a_callers_mistake_is_not_a_fault_of_the_server(triage):
+    def post(body, type="application/json", path="/run"):
+        return triage.post(path, content=body, headers={"Content-Type": type})
+
+    assert post(b'{"input": {"emial": ""}}').status_code == 422
+    assert post(b"\xe9", "text/plain").status_code == 415
+    assert post(rb'{"run": "\ud800"}', path="/resume").status_code == 422
+    for body in (b'{"input": NaN}', b'{"input": "a password"}'):
+        assert (reply := post(body)).status_code == 422
+        assert "password" not in reply.text
+    halved = post(rb'{"input": {"email": "lottery \ud83d"}}').json()
+    assert halved["state"]["email"] == "lottery \ud83d"
+
+
+def test_an_empty_answer_does_not_replace_answers_by_id(triage):
+    paused = triage.post("/run", json=CRASH).json()
+    body = {"run": paused["run"], "answers": {paused["questions"][0]["id"]: "approve"}}
+    assert triage.post("/resume", json=body | {"answer": "revise"}).status_code == 409
+    assert triage.post("/resume", json=body | {"answer": None}).json()["status"] == "done"
+
+
+def test_a_langgraph_module_is_served_and_its_projects_variables_stay_marked(tmp_path):
+    (tmp_path / "langgraph.json").write_text('{"env": {"OPENAI_BASE_URL": "http://127.0.0.1:1"}}')
+    (tmp_path / "m.py").write_text(ON_LANGGRAPH)
+    env = {name: value for name, value in os.environ.items() if name != "OPENAI_BASE_URL"}
+    with served(tmp_path / "m.py", env=env) as process:
+
+        def run():
+            return httpx.post(f"{process.url}/run", json={"input": {}, "thread": "t"}, timeout=60)
+
+        with ThreadPoolExecutor() as pool:
+            first = pool.submit(run)
+            try:
+                eventually((tmp_path / "began").exists)
+                assert run().status_code == 409
+            finally:
+                (tmp_path / "go").touch()
+        assert first.result().json()["state"] == {"marked": "OPENAI_BASE_URL"}
 
 
 def test_any_other_address_needs_a_token():

@@ -10,13 +10,13 @@ from langgraph.errors import GraphInterrupt
 from langgraph.types import Command, Send
 
 from edgewise.engine.context import note
-from edgewise.errors import ResumeError, StoreError
+from edgewise.errors import Busy, ResumeError
 from edgewise.graph.topology import SEPARATOR
 from edgewise.host.adapter import Watch
 from edgewise.host.langgraph.alone import ROOT, Surroundings, needs_loop
 from edgewise.host.langgraph.attempt import Ledger
 from edgewise.host.langgraph.saver import LogSaver
-from edgewise.host.langgraph.scope import Scope, restored
+from edgewise.host.langgraph.scope import Scope, restored, secrets_in
 from edgewise.host.langgraph.topology import subgraph_of, topology_of
 from edgewise.host.langgraph.watching import prepare
 from edgewise.host.loop import wait_for
@@ -45,11 +45,14 @@ class LangGraphAdapter:
         if earlier:
             last = store.log(earlier[0].number)
             if last.info.status == "running":
-                raise StoreError(f'Thread "{thread}" is busy with run {last.info.number}.')
+                raise Busy(f'Thread "{thread}" is busy with run {last.info.number}.')
             root.inherit(last, last.last_step())
             parent, steps = last.info.number, len(last.steps)
         writes = input.items() if isinstance(input, dict) else [(ROOT, input)]
-        writer = store.begin(watch.origin, thread, writes, parent, steps, newest=parent)
+        secrets = secrets_in(self._graph, writes)
+        writer = store.begin(
+            watch.origin, thread, writes, parent, steps, newest=parent, withheld=secrets
+        )
         return self._drive(input, root, None, writer, watch)
 
     def resume(self, run: str, answers: Mapping[str, Any], watch: Watch) -> Any:

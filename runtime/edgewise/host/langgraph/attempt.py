@@ -20,7 +20,7 @@ from edgewise.engine.context import CURRENT_TASK
 from edgewise.graph.topology import START
 from edgewise.host.adapter import StandIn
 from edgewise.host.langgraph.hops import triggers_of, update_of
-from edgewise.host.langgraph.scope import Result, Scope
+from edgewise.host.langgraph.scope import Result, Scope, secrets_in
 from edgewise.host.langgraph.watching import Attempt, WatchedTask
 from edgewise.trace.records import Hop, question_id, task_id
 from edgewise.trace.writer import RunWriter
@@ -105,6 +105,7 @@ class RecordedAttempt(Attempt):
         update = update_of(self.task.graph, node, output)
         if isinstance(self.jumper, RecordedAttempt):
             self._writer.left(self.jumper.id, self.jumper._start)
+        self._writer.withhold(secrets_in(self.task.graph, update))
         self._writer.done(self.id, self._start, None if node == START else update, hops)
         self.scope.finished[self.id] = Result(self.id, node, self._index, hops, update)
         if len(self.scope.due) > 1:

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from langgraph._internal._constants import TASKS
@@ -12,6 +13,8 @@ from langgraph.pregel._checkpoint import channels_from_checkpoint
 from langgraph.types import Send
 
 from edgewise.errors import InvalidUpdateError, ResumeError, did_you_mean
+from edgewise.graph.schema import Field
+from edgewise.graph.secret_keys import as_declared, holds_secret
 from edgewise.graph.topology import START
 from edgewise.host.langgraph.alone import Surroundings
 from edgewise.host.langgraph.hops import (
@@ -47,6 +50,17 @@ class Result:
     index: int | None
     hops: list[Hop]
     update: Writes = field(default_factory=list)
+
+
+def secrets_in(graph: Any, writes: Iterable[tuple[str, Any]]) -> list[Any]:
+    """The writes to keys that are declared to hold a `SecretStr`."""
+    return as_declared(_secret_keys(graph.builder), writes)
+
+
+@lru_cache(maxsize=256)
+def _secret_keys(builder: Any) -> dict[str, Field]:
+    hints = {key: channel.ValueType for key, channel in builder.channels.items()}
+    return {key: Field(hint, None, None) for key, hint in hints.items() if holds_secret(hint)}
 
 
 class Scope:
