@@ -50,6 +50,7 @@ class Debugger(QObject):
         control.runner.started.connect(self._leave_coverage)
         for signal in (
             control.runner.changed,
+            control.runner.loaded,
             control.runner.finished,
             control.marks.changed,
             viewer.opened,
@@ -66,7 +67,7 @@ class Debugger(QObject):
         self.run_button.setIcon(icon("play", "on_accent"))
         self.run_button.setToolTip("Run (F5)")
         self.run_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.run_button.setMinimumWidth(84)
+        self.run_button.setMinimumWidth(108)
         window.top_bar.add_control(self.interpreter)
         window.top_bar.add_control(self.run_button)
         for id in ("run.step", "run.pause", "run.stop", "run.replay"):
@@ -81,8 +82,9 @@ class Debugger(QObject):
 
     def _refresh(self) -> None:
         self.window.commands.refresh()
-        phase = self.control.runner.phase
-        self.run_button.setText({"idle": "Run", "running": "Running", "held": "Continue"}[phase])
+        runner = self.control.runner
+        busy = "Running" if runner.built else "Loading"
+        self.run_button.setText({"idle": "Run", "running": busy, "held": "Continue"}[runner.phase])
         self.run_button.setEnabled(self.window.commands["run.start"].enabled())
 
     def _leave_coverage(self) -> None:

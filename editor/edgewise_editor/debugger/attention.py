@@ -121,16 +121,17 @@ class Attention(QObject):
 
     def _failure_card(self, task: Task) -> Card:
         assert task.error
-        go_on = ("Go on from here", self._control.go_on)
-        return self._traceback_card(
-            f"{task.error.type}: {task.error.message}", task.error.traceback, go_on
-        )
+        then: list[Choice] = [("Go on", self._control.go_on)]
+        if task.error.type == "ModelError":
+            then.append(("Model settings", partial(self._window.commands.trigger, "prompt.model")))
+        title = f"{task.error.type}: {task.error.message}"
+        return self._traceback_card(title, task.error.traceback, *then)
 
-    def _traceback_card(self, title: str, traceback: str, then: Choice) -> Card:
+    def _traceback_card(self, title: str, traceback: str, *then: Choice) -> Card:
         root = self._bench.root or Path()
-        place = last_place(traceback, root)
+        place = last_place(traceback, root, self._bench.file.path) if self._bench.file else None
         jump = [self._jump(*place)] if place else []
-        return FailureCard(title, shortened(traceback, root), [*jump, then])
+        return FailureCard(title, shortened(traceback, root), [*jump, *then])
 
     def _jump(self, path: Path, line: int) -> Choice:
         return f"Go to line {line}", partial(self._bench.jump_to, path, line)

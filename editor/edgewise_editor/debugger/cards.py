@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QPlainTextEdit, QPush
 
 from edgewise.errors import GraphError
 from edgewise_editor.debugger.dialogs import Fitted
+from edgewise_editor.debugger.following import Following
 from edgewise_editor.debugger.form import ChoiceField, Form
 from edgewise_editor.debugger.schemas import Prompt, choice_text
 from edgewise_editor.debugger.value_tree import ValueTree
@@ -19,6 +20,7 @@ from edgewise_editor.panels.widgets import button, column, icon_button, label, r
 from edgewise_editor.theme import font
 
 MOST_BUTTONS = 6
+LONGEST_TITLE = 240
 LONGEST_TEXT = 20_000
 
 
@@ -31,7 +33,7 @@ class Card(QFrame):
         super().__init__()
         self.setProperty("role", role)
         self.setAccessibleName(title[:200])
-        self.title = _text(title if len(title) <= 240 else f"{title[:240]}…")
+        self.title = _text(title if len(title) <= LONGEST_TITLE else f"{title[:LONGEST_TITLE]}…")
         self.title.setFont(font(14, 600))
         self.head = row(self.title)
         self.head.setStretchFactor(self.title, 1)
@@ -47,7 +49,7 @@ class Card(QFrame):
         """Buttons in rows as wide as the card."""
         grid = QGridLayout()
         grid.setSpacing(8)
-        widest = max(self.fontMetrics().horizontalAdvance(text) for text, _ in choices) + 42
+        widest = max(self.fontMetrics().horizontalAdvance(text) for text, _ in choices) + 36
         across = max(1, (self.width() - 30) // widest)
         for index, (text, run) in enumerate(choices):
             cut = self.fontMetrics().elidedText(
@@ -89,7 +91,7 @@ class QuestionCard(Card):
                 parts.addWidget(_well(_text(text)))
             case [_, *_]:
                 parts.addWidget(_tree("Details", rows_of(prompt.details)))
-        if len(prompt.title) > 240:
+        if len(prompt.title) > LONGEST_TITLE:
             parts.insertWidget(0, _well(_text(prompt.title[:LONGEST_TEXT])))
         self.problem = _text("", "error")
         self.problem.hide()
@@ -97,7 +99,7 @@ class QuestionCard(Card):
         few = 0 < len(prompt.choices) <= MOST_BUTTONS
         schema = {"enum": list(prompt.choices)} if prompt.choices else prompt.schema
         self.form = Form(schema or {"type": "string"}, "Answer", checked=True)
-        self.form.submitted.connect(self._submit)
+        self.form.submitted.connect(partial(self._submit, empty_too=False))
         self.form.refused.connect(self._say)
         for field in self.form.fields.values() if not schema else ():
             if not isinstance(field, ChoiceField):
@@ -126,9 +128,11 @@ class QuestionCard(Card):
             part.setVisible(part.isHidden())
         self.form.setFocus()
 
-    def _submit(self) -> None:
+    def _submit(self, *, empty_too: bool = True) -> None:
         try:
-            self._give(self.form.value())
+            value = self.form.value()
+            if empty_too or value not in ("", {}):
+                self._give(value)
         except GraphError as error:
             self._say(str(error))
 
@@ -143,18 +147,19 @@ class QuestionCard(Card):
 
 class FailureCard(Card):
     def __init__(self, title: str, traceback: str, choices: Sequence[Choice]) -> None:
-        super().__init__("failure", title, 380)
+        super().__init__("failure", title, 300)
+        traceback = traceback or (title if len(title) > LONGEST_TITLE else "")
         self.traceback = _listing("Traceback", traceback)
-        self.traceback.moveCursor(self.traceback.textCursor().MoveOperation.End)
-        self.traceback.moveCursor(self.traceback.textCursor().MoveOperation.StartOfBlock)
+        Following(self.traceback.verticalScrollBar())
         self.body.addWidget(self.traceback)
+        self.traceback.setVisible(bool(traceback))
         self.offer(choices, "")
-        self.setFocusProxy(self.traceback)
+        self.setFocusProxy(next(iter(self.buttons.values())))
 
 
 class ResultCard(Card):
     def __init__(self, title: str, rows: Sequence[Row], printed: str) -> None:
-        super().__init__("card", title, 340)
+        super().__init__("card", title, 300)
         self.update_tree = _tree("Update", rows)
         self.body.addWidget(self.update_tree if rows else label("It wrote nothing.", "muted"))
         if printed:
@@ -192,5 +197,5 @@ def _listing(name: str, text: str) -> QPlainTextEdit:
     listing.setAccessibleName(name)
     listing.setFont(font(11, mono=True))
     listing.setPlainText(text[-LONGEST_TEXT:].rstrip())
-    listing.setFixedHeight(min(listing.blockCount() + 2, 10) * listing.fontMetrics().height() + 20)
+    listing.setFixedHeight(min(2 * listing.blockCount(), 10) * listing.fontMetrics().height() + 20)
     return listing

@@ -14,6 +14,7 @@ from edgewise_editor.panels.widgets import EmptyHint, button, column, row
 from edgewise_editor.workspace.workbench import Workbench
 
 SHOWN_MESSAGES = 200
+_GAP = Piece("\n\n")
 
 
 class ChatPanel(QStackedWidget):
@@ -80,7 +81,7 @@ class ChatPanel(QStackedWidget):
             found += _turn(f"{question.node} asks", prompt_of(question.value.json()).title)
         if trace.info.error:
             found.append(Piece(trace.info.error, "red"))
-        return found
+        return found[:-1] if found[-1:] == [_GAP] else found
 
     def _send(self) -> None:
         text, trace = self.entry.text().strip(), self._viewer.trace
@@ -111,7 +112,4 @@ class ChatPanel(QStackedWidget):
 
 
 def _turn(who: str, text: str) -> list[Piece]:
-    return [
-        Piece(f"{who}\n", "heading"),
-        Piece(f"{text}\n\n", "muted" if who == "Tool" else "text"),
-    ]
+    return [Piece(f"{who}\n", "heading"), Piece(text, "muted" if who == "Tool" else "text"), _GAP]

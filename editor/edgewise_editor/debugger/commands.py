@@ -160,10 +160,6 @@ def on_runs(debugger: "Debugger") -> list[Action]:
     def has_graph() -> bool:
         return bench.graph is not None
 
-    def hide() -> None:
-        viewer.show(None)
-        bench.show_present()
-
     Past = partial(Run, group="runs")
     return [
         Past(
@@ -174,7 +170,11 @@ def on_runs(debugger: "Debugger") -> list[Action]:
             enabled=shown,
         ),
         Past(
-            "run.hide", "Hide the run", hide, enabled=shown, context=lambda selection: not selection
+            "run.hide",
+            "Hide the run",
+            viewer.hide,
+            enabled=shown,
+            context=lambda selection: not selection,
         ),
         Past("run.search", "Search runs", debugger.runs.toggle_search, enabled=has_graph),
         Past(

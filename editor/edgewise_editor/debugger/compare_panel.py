@@ -77,11 +77,11 @@ class ComparePanel(QStackedWidget):
         self._work.cancel()
         if not self.isVisible():
             return
-        trace, store = self._viewer.trace, self._viewer.store
+        trace = self._viewer.trace
         number = trace.info.number if trace else 0
         others = [run for run in self._viewer.runs(limit=LISTED) if run.number != number]
         self.setCurrentIndex(bool(trace and others))
-        if not (trace and others and store):
+        if not (trace and others and (store := self._viewer.store)):
             return
         self._shown.setText(f"#{number}")
         self.other.clear()

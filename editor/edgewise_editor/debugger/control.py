@@ -215,11 +215,12 @@ class Control(QObject):
         if not (store := self.viewer.store):
             return
         for run in map(store.run, numbers):
+            if run.id == self.runner.run:
+                raise GraphError(f"Run #{run.number} is under way. Stop it first.")
+            if self.viewer.trace and self.viewer.trace.info.id == run.id:
+                self.viewer.hide()
             store.delete(run.number)
             self.marks.forget_run(run.id)
-            if self.viewer.trace and self.viewer.trace.info.id == run.id:
-                self.viewer.show(None)
-                self._bench.show_present()
         self.viewer.listed.emit()
 
     def follow_graph(self) -> None:
@@ -242,9 +243,8 @@ class Control(QObject):
     def _last_input(self, target: Target) -> Start:
         if target in self._last_start:
             return self._last_start[target]
-        store = self.viewer.store
         for run in self.viewer.runs(limit=20):
-            if store and not run.fork:
+            if not run.fork and (store := self.viewer.store):
                 return Start(showable(store.log(run.number, steps=1).input))
         return Start(sample_input(self._bench.root) if self._bench.root else {})
 
@@ -282,8 +282,8 @@ class Control(QObject):
         if self.runner.target != self.target:
             return
         if self.live:
-            self.viewer.move(None)
             self.viewer.refresh()
+            self.viewer.move(None)
             self._fill_in()
         else:
             self.viewer.show(event.run)

@@ -10,7 +10,7 @@ from edgewise.graph.topology import Edge
 from edgewise.trace.coverage import Coverage, measure, stored_coverage
 from edgewise_editor.debugger.background import Background
 from edgewise_editor.debugger.stage import Stage
-from edgewise_editor.debugger.trace import edge_text
+from edgewise_editor.debugger.trace import edge_text, node_text
 from edgewise_editor.debugger.viewer import Viewer
 from edgewise_editor.panels.widgets import DETAIL, RowList, button, column, label, row
 from edgewise_editor.runs.history import names_of
@@ -58,11 +58,12 @@ class CoveragePanel(QWidget):
         graph = self._bench.past.graph if self._bench.past else self._bench.graph
         if not self.isVisible() or not graph:
             return
-        asked = (graph.path, graph.topology, self._viewer.runs())
+        runs = self._viewer.runs()
+        asked = (graph.path, graph.topology, runs)
         if asked == self._asked:
             return
         self._asked = asked
-        if (store := self._viewer.store) and self._bench.graph:
+        if runs and (store := self._viewer.store) and self._bench.graph:
             names = names_of(self._bench.graph)
             self._work.start(partial(stored_coverage, store, graph.path, graph.topology, names))
         else:
@@ -78,7 +79,7 @@ class CoveragePanel(QWidget):
         self.rows.clear()
         self._edges = sorted(counts, key=lambda edge: counts[edge] > 0)
         for edge in self._edges:
-            why = edge.label or ("" if edge.kind == "direct" else edge.kind)
+            why = node_text(edge.label or "") or ("" if edge.kind == "direct" else edge.kind)
             item = QListWidgetItem(edge_text(edge) + (f"   ({why})" if why else ""))
             item.setIcon(icon("check", "green") if counts[edge] else icon("close", "red"))
             item.setData(DETAIL, f"×{counts[edge]:,}" if counts[edge] else "never crossed")

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Literal
 
-from edgewise.graph.topology import START
+from edgewise.graph.topology import END, START
 from edgewise.trace.log import RunLog
 from edgewise.trace.records import Crossing, Step, Task
 from edgewise_editor.debugger.clock import duration
@@ -141,4 +141,4 @@ def writer_text(log: RunLog, key: str, step: Step) -> str:
 
 
 def _quoted(label: str | None) -> str:
-    return json.dumps(label, ensure_ascii=False)
+    return "END" if label == END else json.dumps(label, ensure_ascii=False)

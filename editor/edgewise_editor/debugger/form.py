@@ -29,7 +29,7 @@ from edgewise_editor.debugger.schemas import (
     validate,
 )
 from edgewise_editor.debugger.values import same
-from edgewise_editor.panels.widgets import column, label
+from edgewise_editor.panels.widgets import ShortLabel, column, label, tooltip
 from edgewise_editor.theme import font, icon
 
 UNSET: Final = object()
@@ -48,13 +48,13 @@ def pretty(value: Any) -> str:
 
 
 class TextBox(QPlainTextEdit):
-    """Grows with its text. Enter submits, unless `multiline`; Shift+Enter breaks the line."""
+    """Grows with its text. Enter submits, but in JSON of several lines that takes Ctrl+Enter."""
 
     submitted = Signal()
 
     def __init__(self, name: str, *, mono: bool = False, multiline: bool = False) -> None:
         super().__init__()
-        self._multiline = multiline
+        self._multiline, self._mono = multiline, mono
         self.setAccessibleName(name)
         self.setTabChangesFocus(True)
         self.setFont(font(12 if mono else 13, mono=mono))
@@ -72,7 +72,8 @@ class TextBox(QPlainTextEdit):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         held = event.modifiers()
-        breaks = self._multiline or held & Qt.KeyboardModifier.ShiftModifier
+        several = self._multiline or (self._mono and self.blockCount() > 1)
+        breaks = several or held & Qt.KeyboardModifier.ShiftModifier
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and (
             held & Qt.KeyboardModifier.ControlModifier or not breaks
         ):
@@ -110,7 +111,8 @@ class TextField(TextBox):
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)
-        if event.reason() != Qt.FocusReason.MouseFocusReason and not self._visited:
+        by_mouse = event.reason() == Qt.FocusReason.MouseFocusReason
+        if not (by_mouse or self._visited or self.blockCount() > 1):
             self.selectAll()
         self._visited = True
 
@@ -206,9 +208,10 @@ class Form(QWidget):
         self.fields[key] = field
         if self._is_object:
             caption = QHBoxLayout()
-            caption.addWidget(label(key), 1)
+            caption.addWidget(ShortLabel(key), 1)
             hint = str(schema.get("description") or schema.get("type") or "")
-            caption.addWidget(label(hint[:48], "muted"))
+            caption.addWidget(label(hint if len(hint) <= 32 else f"{hint[:31]}…", "muted"))
+            field.setToolTip(tooltip(hint) if len(hint) > 32 else "")
             layout.addLayout(caption)
         layout.addWidget(field)
 

@@ -22,7 +22,10 @@ class Piece:
 
 
 def heading(task: Task | None) -> str:
-    return f"{node_text(task.node)}, step {task.step}" if task else "Outside the nodes"
+    if task is None:
+        return "Outside the nodes"
+    sent = f" #{task.id.rpartition(':')[2]}" if task.payload else ""
+    return f"{node_text(task.node)}{sent}, step {task.step}"
 
 
 def pieces(notes: Iterable[Note], known: dict[int, list[Piece]]) -> list[Piece]:

@@ -3,18 +3,20 @@
 from collections.abc import Iterable
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, Qt
+from PySide6.QtCore import QAbstractListModel, QModelIndex, Qt, QTimer
 from PySide6.QtGui import QShowEvent, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QListView, QPlainTextEdit, QWidget
 
 from edgewise.host.protocol import Finished
 from edgewise.trace.records import Note
 from edgewise_editor.debugger.control import Control
+from edgewise_editor.debugger.following import Following
 from edgewise_editor.debugger.notes import HIDDEN, Piece, heading, pieces
 from edgewise_editor.debugger.trace_table import Index
 from edgewise_editor.panels.widgets import row
 from edgewise_editor.theme import font, theme
 
+REDRAW_MS = 100
 NOTES_IN_ALL = 1000
 NOTES_IN_ONE = 20_000
 LONGEST_PIECE = 50_000
@@ -31,14 +33,13 @@ class Transcript(QPlainTextEdit):
         self.setFont(font(12 if mono else 13, mono=mono))
         self._shown: list[Piece] = []
         self._ends: list[int] = []
+        Following(self.verticalScrollBar())
         theme.changed.connect(self._recolor)
 
     def show_pieces(self, wanted: list[Piece]) -> None:
         """Only what differs from the last time is written, so a selection survives."""
         pairs = enumerate(zip(wanted, self._shown, strict=False))
         kept = next((at for at, (a, b) in pairs if a != b), min(len(wanted), len(self._shown)))
-        bar = self.verticalScrollBar()
-        at_end, place = bar.value() == bar.maximum(), bar.value()
         cursor = QTextCursor(self.document())
         cursor.beginEditBlock()
         cursor.setPosition(self._ends[kept - 1] if kept else 0)
@@ -55,7 +56,6 @@ class Transcript(QPlainTextEdit):
             self._ends.append(cursor.position())
         cursor.endEditBlock()
         self._shown = wanted
-        bar.setValue(bar.maximum() if at_end else place)
 
     def _recolor(self) -> None:
         shown, self._shown = self._shown, []
@@ -63,7 +63,7 @@ class Transcript(QPlainTextEdit):
 
 
 class _Speakers(QAbstractListModel):
-    """ "All", then each task that has output."""
+    """A row for all output, then one for each task that has some."""
 
     def __init__(self, control: Control) -> None:
         super().__init__(control)
@@ -119,6 +119,8 @@ class OutputPanel(QWidget):
         self.text = Transcript("Output", hint, mono=True)
         row(self.tasks, self.text, on=self, spacing=8).setContentsMargins(8, 6, 0, 0)
         self.tasks.selectionModel().currentChanged.connect(self._show)
+        self._soon = QTimer(self, singleShot=True, interval=REDRAW_MS)
+        self._soon.timeout.connect(self._show)
         control.viewer.opened.connect(self._reset)
         control.viewer.advanced.connect(self._grow)
         control.runner.finished.connect(self._finished)
@@ -133,8 +135,8 @@ class OutputPanel(QWidget):
         self._show()
 
     def _grow(self) -> None:
-        if self.isVisible() and self._speakers.grow():
-            self._show()
+        if self.isVisible() and self._speakers.grow() and not self._soon.isActive():
+            self._soon.start()
 
     def _finished(self, request: object, end: Finished) -> None:
         self._traceback = end.failure.traceback if end.failure and not end.failure.node else ""

@@ -55,7 +55,7 @@ class RunsList(QWidget):
     def __init__(self, control: Control) -> None:
         super().__init__()
         self._control, self._viewer = control, control.viewer
-        self._shown: list[tuple[RunInfo, str]] = []
+        self._shown: list[tuple[RunInfo, str, str]] = []
         self._failed_in: dict[tuple[str, float | None], str] = {}
         self.search = QLineEdit(placeholderText="Input, status or error", clearButtonEnabled=True)
         self.search.setAccessibleName("Search runs")
@@ -67,6 +67,7 @@ class RunsList(QWidget):
         self.rows.setSelectionMode(RowList.SelectionMode.ExtendedSelection)
         self.rows.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self._hint = EmptyHint()
+        self._hint.setMinimumWidth(1)
         self._hint.setAlignment(Qt.AlignmentFlag.AlignTop)
         column(self.search, self.rows, self._hint, on=self, spacing=4)
         self._delete = QAction("Delete", self)
@@ -82,6 +83,7 @@ class RunsList(QWidget):
         self._viewer.opened.connect(self._mark_shown)
         self._timer = QTimer(self, interval=POLL_MS)
         self._timer.timeout.connect(self._poll)
+        self._timer.start()
         self._fill()
 
     def toggle_search(self) -> None:
@@ -95,31 +97,33 @@ class RunsList(QWidget):
             self._fill()
 
     def _fill(self) -> None:
-        # A store that cannot be read is reported once, and not on every tick.
-        self._timer.stop()
         runs = self._viewer.runs(self.search.text(), LISTED)
-        self._timer.start()
-        self._hint.setText("No run matches." if self.search.text() else "No runs yet. Press F5.")
+        empty = "No run matches." if self.search.text() else "No runs yet. Press F5."
+        self._hint.setText(self._viewer.problem or empty)
         self._hint.setVisible(not runs)
         self.rows.setVisible(bool(runs))
-        shown = [(run, age(time.time() - run.started)) for run in runs]
-        moved = [run.id for run in runs] != [run.id for run, _ in self._shown]
+        trace = self._viewer.trace
+        if trace and not trace.growing and (failed := trace.unfinished("failed")):
+            self._failed_in[trace.info.id, trace.info.ended] = f" in {node_text(failed[0].node)}"
+        shown = [(run, self._title(run), age(time.time() - run.started)) for run in runs]
+        moved = [run.id for run in runs] != [run.id for run, *_ in self._shown]
         if moved:
             self.rows.clear()
             self.rows.addItems([""] * len(runs))
-        for index, (run, when) in enumerate(shown):
-            if moved or (run, when) != self._shown[index]:
-                self._describe(self.rows.item(index), run, when)
+        for index, line in enumerate(shown):
+            if moved or line != self._shown[index]:
+                self._describe(self.rows.item(index), *line)
         self._shown = shown
         if moved:
             self._mark_shown()
 
-    def _describe(self, item: QListWidgetItem, run: RunInfo, when: str) -> None:
-        trace = self._viewer.trace
-        if trace and trace.info == run and (failed := trace.unfinished("failed")):
-            self._failed_in[run.id, run.ended] = node_text(failed[0].node)
-        node = self._failed_in.get((run.id, run.ended))
-        item.setText(run_text(run) + (f" in {node}" if node else ""))
+    def _title(self, run: RunInfo) -> str:
+        """Where a run failed is in its log, so that is known once it has been shown."""
+        where = self._failed_in.get((run.id, run.ended), "") if run.status == "failed" else ""
+        return run_text(run) + where
+
+    def _describe(self, item: QListWidgetItem, run: RunInfo, title: str, when: str) -> None:
+        item.setText(title)
         item.setIcon(icon(*_LOOKS[run.status][1:]))
         item.setData(DETAIL, when)
         item.setData(VALUE, run.number)
@@ -133,7 +137,7 @@ class RunsList(QWidget):
 
     def _mark_shown(self) -> None:
         number = self._viewer.trace.info.number if self._viewer.trace else None
-        places = (place for place, (run, _) in enumerate(self._shown) if run.number == number)
+        places = (place for place, (run, *_) in enumerate(self._shown) if run.number == number)
         self.rows.clearSelection()
         self.rows.setCurrentRow(next(places, -1))
 

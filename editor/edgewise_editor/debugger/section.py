@@ -122,7 +122,10 @@ class RunSection(QWidget):
     def _node(self, trace: Trace, node: str) -> tuple[str, Facts, list[Part]]:
         task = self._viewer.task_of(node)
         if task is None:
-            return "", [("Ran", f"not in run #{trace.info.number}")], []
+            if not self._control.can_edit:
+                return "", [("Ran", f"not in run #{trace.info.number}")], []
+            note, _, parts = self._state(trace)
+            return note, [("Ran", "not yet")], parts
         found = [("Took", outcome(trace, task))]
         found += [("Raised", f"{f.type}: {f.message}") for f in task.failures[-3:]]
         found += [("Answer", q.answer.preview(80)) for q in task.questions if q.answer]

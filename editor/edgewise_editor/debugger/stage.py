@@ -27,8 +27,10 @@ class Stage(QObject):
         self._bench.graph_changed.connect(self._graph_changed)
         self._bench.selection_changed.connect(self._follow_selection)
         self._viewer.moved.connect(self._follow_position)
+        self._viewer.opened.connect(self._follow_position)
+        self._viewer.advanced.connect(self._catch_up)
         control.marks.changed.connect(self._show_marks)
-        for signal in (self._viewer.opened, self._viewer.advanced, control.runner.changed):
+        for signal in (self._viewer.advanced, control.runner.changed):
             signal.connect(self._show_run)
         self._graph_changed()
 
@@ -98,6 +100,13 @@ class Stage(QObject):
             finally:
                 self._syncing = False
         self._show_run()
+
+    def _catch_up(self) -> None:
+        """An edge may have been selected before the run crossed it."""
+        viewer = self._viewer
+        waiting = viewer.position is None and isinstance(self.selected, Edge)
+        if waiting and viewer.trace and not viewer.trace.growing:
+            self._follow_selection()
 
     def _follow_selection(self) -> None:
         """A click on an edge goes to its last crossing, as far as the run has been replayed."""

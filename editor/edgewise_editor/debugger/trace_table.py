@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from edgewise_editor.debugger.crossings import Span, carried, outcome, spans, why
+from edgewise_editor.debugger.following import Following
 from edgewise_editor.debugger.scrubber import Scrubber
 from edgewise_editor.debugger.trace import edge_text
 from edgewise_editor.debugger.viewer import Viewer
@@ -31,7 +32,7 @@ Index = QModelIndex | QPersistentModelIndex
 TITLES = ("STEP", "EDGE", "WHY", "CARRIED", "TIME IN TARGET")
 STEP, EDGE, WHY, CARRIED, TIME = range(5)
 ROW_HEIGHT = 29
-_SHARES = {EDGE: 0.25, WHY: 0.21, CARRIED: 0.14}
+_SHARES = {EDGE: 0.22, WHY: 0.24, CARRIED: 0.13}
 _SPAN_COLORS = {"done": "green", "running": "accent", "failed": "red", "waiting": "amber"}
 _ROOT = QModelIndex()
 
@@ -149,7 +150,8 @@ class TraceTable(QTableView):
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         # The chosen row gets a rounded band instead.
         self.setStyleSheet(
-            "QTableView::item:selected { background: transparent; } QTableView { selection-background-color: transparent; }"
+            "QTableView::item:selected { background: transparent; }"
+            "QTableView { selection-background-color: transparent; }"
         )
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -164,6 +166,7 @@ class TraceTable(QTableView):
         header.setSectionsClickable(False)
         header.setStretchLastSection(True)
         header.setStyleSheet("QHeaderView::section:first { padding-left: 16px; }")
+        self._following = Following(self.verticalScrollBar())
         self.scrubber = Scrubber(viewer, header)
         header.sectionResized.connect(self._place_scrubber)
         self.selectionModel().selectionChanged.connect(self._choose)
@@ -199,21 +202,22 @@ class TraceTable(QTableView):
 
     def _place_scrubber(self) -> None:
         header = self.horizontalHeader()
-        left = header.sectionViewportPosition(TIME) + 112
+        left = header.sectionViewportPosition(TIME) + 104
         self.scrubber.setGeometry(left, 0, max(header.width() - left - 14, 0), header.height())
 
     def _reset(self) -> None:
         self.rows.reset()
+        self.scrollToTop()
+        self._following.active = bool(
+            self._viewer.trace and self._viewer.trace.info.status != "done"
+        )
         self._fit_columns()
 
     def _grow(self) -> None:
-        bar, digits = self.verticalScrollBar(), len(str(self.rows.rowCount()))
-        at_end = bar.value() == bar.maximum()
+        digits = len(str(self.rows.rowCount()))
         self.rows.grow()
         if len(str(self.rows.rowCount())) != digits:
             self._fit_columns()
-        if at_end:
-            self.scrollToBottom()
         self.viewport().update()
 
     def _choose(self) -> None:
@@ -225,7 +229,9 @@ class TraceTable(QTableView):
     def _follow(self) -> None:
         if self._viewer.position is None:
             self.clearSelection()
+            self._following.active = self._viewer.trace is not None and self._viewer.trace.growing
         else:
+            self._following.active = False
             self.setCurrentIndex(self.rows.index(self._viewer.position, STEP))
         self.viewport().update()
 

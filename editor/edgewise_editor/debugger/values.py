@@ -142,8 +142,9 @@ def preview(value: Any, limit: int = PREVIEW) -> str:
     for piece in _pieces(value, limit):
         text += piece
         if len(text) > limit + 2:
-            unit = "characters" if isinstance(value, str) else "items"
-            size = f"({len(value):,} {unit}) " if isinstance(value, str | list | dict) else ""
+            if isinstance(value, str):
+                return f"{text[:limit]}… ({len(value):,} characters)"
+            size = f"({len(value):,}) " if isinstance(value, list) else ""
             return f"{size}{text[:limit]}…"
     return text
 

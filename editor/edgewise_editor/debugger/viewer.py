@@ -1,10 +1,12 @@
 """Which stored run is being looked at, and where in it."""
 
+import gc
 from itertools import chain
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from edgewise.errors import StoreError
 from edgewise.graph.topology import Topology
 from edgewise.trace.records import Crossing, RunInfo, Task
 from edgewise.trace.store import RunRef, RunStore, store_path
@@ -37,6 +39,8 @@ class Viewer(QObject):
         self.trace: Trace | None = None
         self.position: int | None = None
         self.replaying = False
+        self.problem = ""
+        """Why no runs could be listed."""
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.refresh)
 
@@ -68,20 +72,25 @@ class Viewer(QObject):
 
     def runs(self, search: str = "", limit: int | None = None) -> list[RunInfo]:
         """The current graph's runs, and those of graphs that its file no longer has."""
-        file, graph, store = self._bench.file, self._bench.graph, self.store
-        if not (file and graph and store):
+        file, graph = self._bench.file, self._bench.graph
+        self.problem = ""
+        if not (file and graph):
             return []
-        others = {name for other in file.graphs for name in names_of(other)} - {*names_of(graph)}
-        runs = store.runs(str(file.path), search=search, limit=None if others else limit)
+        others = {name for other in file.graphs for name in names_of(other)} - names_of(graph)
+        try:
+            store, most = self.store, None if others else limit
+            runs = store.runs(str(file.path), search=search, limit=most) if store else []
+        except StoreError as error:
+            self.problem = str(error)
+            return []
         return [run for run in runs if run.graph not in others][:limit]
 
     def show(self, ref: RunRef | None) -> None:
         """Draw a run over the current graph."""
-        store = self.store
         self._timer.stop()
         self.position, self.replaying = None, False
-        self.trace = None
-        if store and ref is not None:
+        self._release()
+        if ref is not None and (store := self.store):
             self.trace = Trace(store.log(ref, rows=SLICE), store.topology(ref))
         self.opened.emit()
         self._follow()
@@ -94,6 +103,10 @@ class Viewer(QObject):
         elif self.trace and (store := self.store):
             title = f"Run #{self.trace.info.number}, with the code as it was then."
             self._bench.show_past(title, self.trace.topology, store.source(ref))
+
+    def hide(self) -> None:
+        self.show(None)
+        self._bench.show_present()
 
     def is_current(self, ref: RunRef) -> bool:
         """Whether a run ran the code that is open."""
@@ -119,7 +132,13 @@ class Viewer(QObject):
         if self.trace is None:
             return
         was_growing, status = self.trace.growing, self.trace.info.status
-        if self.trace.refresh(SLICE) or was_growing:
+        try:
+            changed = self.trace.refresh(SLICE)
+        except StoreError:
+            self.hide()  # deleted from another window, or damaged
+            self.listed.emit()
+            raise
+        if changed or was_growing:
             self.advanced.emit()
         if self.trace.info.status != status or was_growing != self.trace.growing:
             self.listed.emit()
@@ -127,12 +146,20 @@ class Viewer(QObject):
 
     def close(self) -> None:
         self._timer.stop()
-        self.trace = None
+        self._release()
         while self._stores:
             self._stores.popitem()[1].close()
 
+    def _release(self) -> None:
+        if self.trace and self.trace.log.rows_read > SLICE:
+            gc.unfreeze()
+        self.trace = None
+
     def _follow(self) -> None:
         """Look again while the run goes on, in this window or elsewhere."""
+        if self.trace and self.trace.growing and self.trace.log.rows_read > SLICE:
+            # A full collection would walk every record of a long run, and stall the window.
+            gc.freeze()
         if self.trace and self.trace.growing:
             self._timer.start(FRAME_MS if self.trace.log.caught_up else 0)
 
@@ -145,8 +172,9 @@ def _has_shape(graph: Graph, ran: Topology) -> bool:
     """Whether a graph can show a run. Its wiring may be in other files than the stored source."""
 
     def fixed(topology: Topology) -> set[object]:
-        whole = topology.expanded()
-        edges = (edge for edge in whole.edges if edge.kind in ("direct", "join"))
-        return {*(node.name for node in whole.nodes), *edges}
+        edges = (edge for edge in topology.edges if edge.kind in ("direct", "join"))
+        return {*(node.name for node in topology.nodes), *edges}
 
-    return fixed(ran) <= fixed(graph.topology) or bool(graph.unresolved)
+    inner = ((graph.subgraphs.get(node.name), node.subgraph) for node in ran.nodes)
+    fits = fixed(ran) <= fixed(graph.topology) or bool(graph.unresolved)
+    return fits and all(_has_shape(now, then) for now, then in inner if now and then)

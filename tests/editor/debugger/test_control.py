@@ -53,6 +53,9 @@ def test_break_edit_step_fork_run_alone_and_pin(tester_of, triage, engine):
     tester.submit(email="another crash")
     tester.wait()
     assert [run[:2] for run in tester.runs] == ["#2", "#1"]
+    assert tester.section.facts == {"Run": "#2, paused"}
+    tester.pick_run(0)
+    assert tester.bench.past is None
     assert "classify → file_ticket" in tester.column(EDGE)
     assert (tester.state["intent"], tester.state["reply"]) == (
         "bug",

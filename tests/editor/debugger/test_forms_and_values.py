@@ -106,7 +106,8 @@ def test_a_large_value_stays_folded_and_every_part_can_be_reached(tmp_path):
     row = Row("text", light(stored(tmp_path, {"text": text})["text"]))
     assert row.text.startswith('(0.8 MB) "00000000')
     while row.opens:
-        assert len(children := row.children()) <= PAGE
+        children = row.children()
+        assert len(children) <= PAGE
         row = children[-1]
     assert row.text.endswith('00099999"')
 

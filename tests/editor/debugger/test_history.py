@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from edgewise.graph.topology import END, START, Edge
-from edgewise.trace.store import RunStore
+from edgewise.trace.store import RunStore, store_path
 from edgewise_editor.debugger import viewer
 
 SPAM = Edge("classify", END, "route", "spam")
@@ -86,3 +86,27 @@ def test_saved_tests_pass(tester):
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:pytest-qt"]
     done = subprocess.run(command, cwd=tester.bench.root, capture_output=True, text=True)
     assert "2 passed" in done.stdout
+
+
+def test_a_damaged_store_is_named_and_left_alone(tester_of, triage):
+    path = store_path(triage.parent.parent)
+    path.parent.mkdir()
+    path.write_text("not a database" * 100)
+    tester = tester_of(triage)
+    assert "is damaged" in tester.control.viewer.problem
+    tester.tab(tester.debugger.coverage)
+    tester.run()
+    assert "is damaged" in tester.messages
+    assert path.read_text() == "not a database" * 100
+
+
+def test_each_tab_keeps_its_own_run(tester, triage):
+    tester.run()
+    shown = tester.overlay
+    other = triage.with_name("other.py")
+    other.write_text(triage.read_text())
+    tester.window.open(other)
+    assert (tester.runs, tester.overlay, tester.card) == ([], None, None)
+    tester.window.open(triage)
+    assert tester.overlay == shown
+    assert tester.card

@@ -98,12 +98,12 @@ def test_a_failing_node_is_fixed_and_the_run_goes_on_from_it(tester_with, engine
     assert "'<b>x</b>'" in tester.card.title.text()
     assert tester.overlay.nodes["second"].error.startswith("ValueError")
     line = next(n for n, text in enumerate(tester.text.splitlines(), 1) if "<b>" in text)
-    assert f'File "flow.py", line {line}' in tester.card.traceback.toPlainText()
+    assert tester.card.traceback.toPlainText().startswith(f'  File "flow.py", line {line}')
     tester.click(f"Go to line {line}")
     assert tester.window.code.editor.textCursor().blockNumber() + 1 == line
 
     tester.rewrite('int("<b>x</b>")', 'state["n"] + 41')
-    tester.choose("Go on from here")
+    tester.choose("Go on")
     assert (tester.runs, tester.state, tester.card) == (["#1  done"], {"n": 42}, None)
     assert (tester.bench.root / "calls").read_text() == "x"
 
@@ -203,7 +203,7 @@ def test_sends_retries_output_and_a_question_inside_a_subgraph(tester_with, engi
 
     tester.tab(tester.debugger.output)
     output = tester.debugger.output.text.toPlainText()
-    assert "work, step 1\nworking on b\nworking on b\n" in output
+    assert "work #1, step 1\nworking on b\nworking on b\n" in output
     assert "x1::ask, step 1\nWARNING app: asking\n" in output
 
     tester.fill("n", "0\n")
@@ -220,11 +220,13 @@ def test_parallel_questions_are_answered_one_at_a_time(tester_with):
 
         builder = StateGraph(State)
         builder.add_node("ask", lambda who: {"said": [(who, interrupt(f"Well, {who}?"))]})
-        builder.add_conditional_edges(START, lambda s: [Send("ask", "a"), Send("ask", "b")], ["ask"])
+        builder.add_conditional_edges(START, lambda s: [Send("ask", x) for x in "ab"], ["ask"])
         graph = builder.compile()
     """)
     tester.run()
     first = tester.card.title.text()
+    tester.press("Return")  # an empty answer takes the button
+    assert tester.control.runner.phase == "idle"
     tester.click("Next question")
     assert {first, tester.card.title.text()} == {"Well, a?", "Well, b?"}
     for _ in "ab":
@@ -263,3 +265,23 @@ def test_a_chat_keeps_its_thread_and_shows_the_models_work(tester_with):
     tester.tab(tester.debugger.output)
     output = tester.debugger.output.text.toPlainText()
     assert all(part in output for part in ("<i>1</i>\nmodel", "[user] fresh", "version: v3"))
+
+
+def test_a_secret_is_shown_by_its_name_everywhere(tester_with, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "0123456789abcdef")
+    body = 'print(os.environ["SHOP_TOKEN"]) or int(os.environ["SHOP_TOKEN"])'
+    tester = tester_with(CHAIN.replace("BODY", body))
+    tester.run()
+    tester.tab(tester.debugger.output)
+    for text in (tester.debugger.output.text.toPlainText(), tester.card.traceback.toPlainText()):
+        assert "«SHOP_TOKEN»" in text
+        assert "0123456789abcdef" not in text
+
+
+def test_a_routers_wrong_answer_points_at_the_module_without_the_engines_frames(tester_with):
+    routed = 'add_conditional_edges("second", lambda s: "nope", ["first"])'
+    tester = tester_with(CHAIN.replace("BODY", "2").replace('add_edge("second", END)', routed))
+    tester.run()
+    assert "answered 'nope'" in tester.card.title.text()
+    assert tester.card.traceback.isHidden()
+    assert next(iter(tester.card.buttons)).startswith("Go to line")
