@@ -4,10 +4,12 @@ import io
 import sys
 from importlib import import_module
 from pathlib import Path
-
-import typer
+from typing import TYPE_CHECKING
 
 from edgewise.errors import GraphError, did_you_mean
+
+if TYPE_CHECKING:
+    import typer
 
 COMMANDS = (
     "new",
@@ -52,6 +54,8 @@ def _dispatch(arguments: list[str]) -> None:
     if first in COMMANDS:
         _invoke(_app(first), f"edgewise {first}", arguments[1:])
     elif first in ("--help", "-h"):
+        import typer
+
         overview = typer.Typer(help=HELP, add_completion=False)
         for name in COMMANDS:
             _list_in(overview, name)
@@ -62,21 +66,30 @@ def _dispatch(arguments: list[str]) -> None:
         hint = did_you_mean(first, COMMANDS) or " See edgewise --help."
         print(f'Error: "{first}" is not a command, a file or a folder.{hint}', file=sys.stderr)
         sys.exit(2)
+    elif len(arguments) <= 1 and not first.startswith("-"):
+        # With no options to parse, the window need not wait for typer to load.
+        from edgewise_editor.workspace.launch import launch
+
+        sys.exit(launch(first or None))
     else:
         _invoke(_app("window"), "edgewise", arguments)
 
 
-def _app(name: str) -> typer.Typer:
+def _app(name: str) -> "typer.Typer":
     app: typer.Typer = import_module(f"{__name__}.{name}").app
     return app
 
 
-def _list_in(overview: typer.Typer, name: str) -> None:
+def _list_in(overview: "typer.Typer", name: str) -> None:
+    import typer
+
     summary = typer.main.get_command(_app(name)).help
     overview.command(name, help=summary)(lambda: None)
 
 
-def _invoke(app: typer.Typer, name: str, arguments: list[str]) -> None:
+def _invoke(app: "typer.Typer", name: str, arguments: list[str]) -> None:
+    import typer
+
     command = typer.main.get_command(app)
     # Shell completion would be installed for "edgewise run" and not for "edgewise".
     command.params = [p for p in command.params if not (p.name or "").endswith("_completion")]
