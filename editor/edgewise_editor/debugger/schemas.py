@@ -124,7 +124,7 @@ def field_schema(schema: Any, root: Schema) -> Schema:
             return field_schema(only | rest, root)
         case {"$ref": str(name), **rest} if isinstance(root.get("$defs"), dict):
             named = root["$defs"].get(name.removeprefix("#/$defs/"))
-            return named | rest if isinstance(named, dict) else rest
+            schema = named | rest if isinstance(named, dict) else rest
     return schema if isinstance(schema, Mapping) else {}
 
 
