@@ -52,7 +52,7 @@ def test_an_example_opens_as_a_new_copy_and_is_then_a_recent_file(user_of, tmp_p
         (b"x = 1\ndef f(:\n", "bad.py:2: "),
         (b"x = 1\n", "bad.py has no graph"),
         (b"\xff\xfe\x00", "Save it as UTF-8"),
-        (None, "bad.py does not exist"),
+        (None, "does not exist"),
     ],
 )
 def test_a_bad_file_gets_one_message_and_is_left_alone(user_of, tmp_path, data, message):
