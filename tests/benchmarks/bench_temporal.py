@@ -1,25 +1,16 @@
 """Runs on Temporal beside `temporalio-langgraph`, on one dev server and with PostgreSQL."""
 
 import asyncio
-import operator
 import tempfile
-import time
 from contextlib import contextmanager
-from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, TypedDict
-
-from langgraph.graph import END, START, StateGraph
-from temporalio import workflow
-from temporalio.client import Client
-from temporalio.langgraph import LangGraphPlugin, graph
-from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from edgewise.host.protocol import Start
 from edgewise.project import Target
 from edgewise_editor.runs.session import BlockingSession
 from edgewise_editor.runs.site import Site
 from tests.benchmarks.report import LARGE, against_limit, against_peer, best_of, heading
+from tests.benchmarks.temporal_peer import peer_seconds
 from tests.services import temporal_graphs as graphs
 from tests.services.cluster import Project, Temporal, postgres
 
@@ -30,46 +21,6 @@ ROUNDS = 3 if LARGE else 2
 
 COUNTING = graphs.LOOP.replace('[f"{n:05}" * 4000]', '["x" * len(state["text"])]')
 SPINNING = graphs.MAP.replace("[i * i]", "[sum(n * n for n in range(i, 6_000_000))]")
-
-
-class State(TypedDict, total=False):
-    n: int
-    size: int
-    text: str
-    log: Annotated[list, operator.add]
-
-
-async def say(state):
-    return {"n": state.get("n", 0) + 1, "log": ["x" * len(state["text"])]}
-
-
-async def more(state):
-    return "say" if state["n"] < state["size"] else END
-
-
-@workflow.defn
-class Counting:
-    @workflow.run
-    async def run(self, input: dict) -> int:
-        return (await graph("counting").compile().ainvoke(input, {"recursion_limit": 10_000}))["n"]
-
-
-async def peer_seconds(address, inputs):
-    options = {"execute_in": "activity", "start_to_close_timeout": timedelta(minutes=1)}
-    builder = StateGraph(State).add_node(say, metadata=options).add_edge(START, "say")
-    plugin = LangGraphPlugin(graphs={"counting": builder.add_conditional_edges("say", more)})
-    client, runner = await Client.connect(address), UnsandboxedWorkflowRunner()
-
-    async def seconds(input):
-        began = time.perf_counter()
-        done = await client.execute_workflow(Counting.run, input, id=str(began), task_queue="peer")
-        assert done == input["size"]
-        return time.perf_counter() - began
-
-    async with Worker(
-        client, task_queue="peer", workflows=[Counting], plugins=[plugin], workflow_runner=runner
-    ):
-        return [min([await seconds(input) for _ in range(ROUNDS)]) for input in inputs]
 
 
 @contextmanager
@@ -99,7 +50,7 @@ def main():
         sizes = {"small": 10, "20 KB": 20_000}
         inputs = [{"size": STEPS, "text": "x" * size} for size in sizes.values()]
         with timer(project("counting", COUNTING)) as seconds:
-            theirs = asyncio.run(peer_seconds(server.address, inputs))
+            theirs = asyncio.run(peer_seconds(server.address, inputs, ROUNDS))
             for size, input, peer in zip(sizes, inputs, theirs, strict=True):
                 ours, peer = (1000 * total / STEPS for total in (seconds(input), peer))
                 work = f"A step, in a loop of {STEPS} with {size} messages"

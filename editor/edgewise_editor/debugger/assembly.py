@@ -15,6 +15,7 @@ from edgewise_editor.debugger.interpreter_button import InterpreterButton
 from edgewise_editor.debugger.output_panel import OutputPanel
 from edgewise_editor.debugger.runs_list import RunsList
 from edgewise_editor.debugger.section import RunSection
+from edgewise_editor.debugger.site_button import SiteButton
 from edgewise_editor.debugger.stage import Stage
 from edgewise_editor.debugger.trace_table import TracePanel
 from edgewise_editor.panels.widgets import button
@@ -40,6 +41,7 @@ class Debugger(QObject):
         self.coverage = CoveragePanel(window, viewer, self.stage)
         self.compare = ComparePanel(window, viewer)
         self.runs = RunsList(control)
+        self.site = SiteButton(window, control)
         self.interpreter = InterpreterButton(window, control.runner)
         self.run_button = button("Run", partial(window.commands.trigger, "run.start"), primary=True)
         window.commands.add(*commands.driving(self), *commands.on_parts(self))
@@ -69,6 +71,7 @@ class Debugger(QObject):
         self.run_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.run_button.setMinimumWidth(108)
         window.top_bar.add_control(self.interpreter)
+        window.top_bar.add_control(self.site)
         window.top_bar.add_control(self.run_button)
         for id in ("run.step", "run.pause", "run.stop", "run.replay"):
             window.top_bar.add_control(window.commands.button(id))

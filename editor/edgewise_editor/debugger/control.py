@@ -23,6 +23,7 @@ from edgewise.host.protocol import (
 )
 from edgewise.project import Target
 from edgewise.trace.records import Step, Task
+from edgewise.trace.store import RunStore
 from edgewise_codegen.read import fill_in
 from edgewise_editor.debugger.dialogs import FormDialog, InputDialog
 from edgewise_editor.debugger.form import Form
@@ -33,6 +34,7 @@ from edgewise_editor.debugger.schemas import BadValue, input_schema
 from edgewise_editor.debugger.trace import edge_text, node_text
 from edgewise_editor.debugger.viewer import Viewer
 from edgewise_editor.runs.history import target_of
+from edgewise_editor.runs.site import Site
 
 if TYPE_CHECKING:
     from edgewise_editor.workspace.window import Window
@@ -111,6 +113,18 @@ class Control(QObject):
         if self.runner.built:
             dialog.learn(self.runner.built)
         self._open(dialog)
+
+    def use_site(self, site: Site) -> None:
+        """Later runs take place there, and the runs that are listed are those of its store."""
+        if site == self.runner.site:
+            return
+        root = self._bench.root
+        store = RunStore.at(root, site.store) if root and site.store else None
+        self.runner.discard()
+        self.runner.site = site
+        for run in self.viewer.runs():
+            self.marks.forget_run(run.id)
+        self.viewer.use_store(store)
 
     def run_again(self) -> None:
         if self.target in self._last_start:

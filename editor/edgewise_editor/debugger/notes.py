@@ -12,7 +12,7 @@ from edgewise_editor.debugger.values import light
 
 Tone = Literal["heading", "text", "muted", "red", "purple", "accent"]
 
-HIDDEN = frozenset({"launch", "pause"})
+HIDDEN = frozenset({"launch", "pause", "span", "temporal", "worker"})
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,6 +24,7 @@ from edgewise.host.protocol import (
     Started,
 )
 from edgewise.project import Target
+from edgewise_editor.runs.site import HERE
 
 if TYPE_CHECKING:
     from edgewise_editor.runs.session import Session
@@ -51,6 +52,7 @@ class Runner(QObject):
         self._closing: list[Thread] = []
         self._generation = 0
         self._request: Request | None = None
+        self.site = HERE
         self.target: Target | None = None
         self.built: Loaded | None = None
         self.held: Held | None = None
@@ -73,7 +75,8 @@ class Runner(QObject):
         self.discard()
         self.target = target
         self.printed.clear()
-        self._session = Session(target, partial(self._forward, self._generation), self._python())
+        forward = partial(self._forward, self._generation)
+        self._session = Session(target, forward, self._python(), self.site)
         return self._session
 
     def request(self, target: Target, request: Request, controls: Controls) -> None:

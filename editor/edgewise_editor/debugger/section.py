@@ -127,6 +127,7 @@ class RunSection(QWidget):
             note, _, parts = self._state(trace)
             return note, [("Ran", "not yet")], parts
         found = [("Took", outcome(trace, task))]
+        found += [("Worker", task.worker)] if task.worker else []
         found += [("Raised", f"{f.type}: {f.message}") for f in task.failures[-3:]]
         found += [("Answer", q.answer.preview(80)) for q in task.questions if q.answer]
         read = [Row(key, light(value)) for key, value in trace.log.input_of(task).items()]

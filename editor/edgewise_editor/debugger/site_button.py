@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QToolButton
 
 from edgewise.trace.address import without_password
-from edgewise.trace.store import RunStore
 from edgewise_editor.debugger.control import Control
 from edgewise_editor.debugger.dialogs import FormDialog
 from edgewise_editor.debugger.form import Form
@@ -59,12 +58,10 @@ class SiteButton(QToolButton):
     def _pick(self, entered: dict[str, Any]) -> None:
         server, store = (entered.get(key, "").strip() for key in _KEYS)
         site = Site.parse(server, store, self._window.bench.root)
-        if site.store and (root := self._window.bench.root):
-            RunStore.at(root, site.store).close()
+        self._use(site)
         self._last = site
         for key, value in zip(_KEYS, (server, without_password(site.store or "")), strict=True):
             self._window.preferences.setValue(f"temporal/{key}", value)
-        self._use(site)
 
     def _use(self, site: Site) -> None:
         self._control.use_site(site)

@@ -1,5 +1,6 @@
 """The Trace tab: a row for each crossing, with the time spent in its target."""
 
+from itertools import islice
 from typing import Any
 
 from PySide6.QtCore import (
@@ -29,10 +30,10 @@ from edgewise_editor.theme import font, theme
 
 Index = QModelIndex | QPersistentModelIndex
 
-TITLES = ("STEP", "EDGE", "WHY", "CARRIED", "TIME IN TARGET")
-STEP, EDGE, WHY, CARRIED, TIME = range(5)
+TITLES = ("STEP", "EDGE", "WHY", "CARRIED", "TIME IN TARGET", "TARGET RAN ON")
+STEP, EDGE, WHY, CARRIED, TIME, WORKER = range(6)
 ROW_HEIGHT = 29
-_SHARES = {EDGE: 0.22, WHY: 0.24, CARRIED: 0.13}
+_SHARES = {EDGE: 0.22, WHY: 0.24, CARRIED: 0.13, WORKER: 0.14}
 _SPAN_COLORS = {"done": "green", "running": "accent", "failed": "red", "waiting": "amber"}
 _ROOT = QModelIndex()
 
@@ -87,6 +88,9 @@ class TraceModel(QAbstractTableModel):
         if column == TIME:
             task = trace.target_of(crossing)
             return outcome(trace, task) if task else ""
+        if column == WORKER:
+            task = trace.target_of(crossing)
+            return (task and task.worker) or ""
         if column == CARRIED:
             return carried(trace.log, crossing)
         return edge_text(crossing) if column == EDGE else why(crossing)
@@ -164,6 +168,7 @@ class TraceTable(QTableView):
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setHighlightSections(False)
         header.setSectionsClickable(False)
+        header.moveSection(WORKER, TIME)
         header.setStretchLastSection(True)
         header.setStyleSheet("QHeaderView::section:first { padding-left: 16px; }")
         self._following = Following(self.verticalScrollBar())
@@ -193,7 +198,12 @@ class TraceTable(QTableView):
         if event.size().width() != event.oldSize().width():
             self._fit_columns()
 
+    def _has_workers(self) -> bool:
+        trace = self._viewer.trace
+        return bool(trace and any(task.worker for task in islice(trace.log.tasks.values(), 50)))
+
     def _fit_columns(self) -> None:
+        self.setColumnHidden(WORKER, not self._has_workers())
         digits = len(str(self.rows.rowCount()))
         self.setColumnWidth(STEP, max(62, 28 + 8 * digits))
         for column, share in _SHARES.items():
@@ -216,7 +226,8 @@ class TraceTable(QTableView):
     def _grow(self) -> None:
         digits = len(str(self.rows.rowCount()))
         self.rows.grow()
-        if len(str(self.rows.rowCount())) != digits:
+        stale = self.isColumnHidden(WORKER) and self._has_workers()
+        if stale or len(str(self.rows.rowCount())) != digits:
             self._fit_columns()
         self.viewport().update()
 

@@ -36,6 +36,7 @@ class Viewer(QObject):
         super().__init__(parent)
         self._bench = bench
         self._stores: dict[Path, RunStore] = {}
+        self._shared: RunStore | None = None
         self.trace: Trace | None = None
         self.position: int | None = None
         self.replaying = False
@@ -46,7 +47,9 @@ class Viewer(QObject):
 
     @property
     def store(self) -> RunStore | None:
-        """The project's store. Looking does not create one."""
+        """The store that was picked, or else the project's. Looking does not create one."""
+        if self._shared:
+            return self._shared
         root = self._bench.root
         if root is None or not store_path(root).exists():
             if root and (gone := self._stores.pop(root, None)):
@@ -61,6 +64,14 @@ class Viewer(QObject):
         if self.trace is None or self.position is None:
             return None
         return self.trace.log.crossings[self.position]
+
+    def use_store(self, store: RunStore | None) -> None:
+        """Read `store`, and close it in the end. Without one, read the project's."""
+        self.hide()
+        if self._shared:
+            self._shared.close()
+        self._shared = store
+        self.listed.emit()
 
     def task_of(self, node: str, status: str | None = None) -> Task | None:
         """A node's task that the chosen crossing led to or came from, or else its latest."""
@@ -147,6 +158,8 @@ class Viewer(QObject):
     def close(self) -> None:
         self._timer.stop()
         self._release()
+        if self._shared:
+            self._shared.close()
         while self._stores:
             self._stores.popitem()[1].close()
 

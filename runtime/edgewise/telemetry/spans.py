@@ -109,7 +109,7 @@ class Spans:
         arrivals = self._arrivals_at(path, step)
         if arrivals.step < step - 1 or self._log is None:
             self._log = self._log or self._store.log(run)
-            self._log.refresh()
+            self._log.read_on()
             arrivals.read(self._log, step - 1)
         return arrivals.into.get(id, ())
 

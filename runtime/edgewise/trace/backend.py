@@ -11,6 +11,8 @@ APPLICATION = int.from_bytes(b"Edgw")
 UNNEEDED = """SELECT number FROM runs WHERE deleted = 1
     AND number NOT IN (SELECT parent FROM runs WHERE parent IS NOT NULL)"""
 
+HELD = "SELECT 1 FROM holders WHERE run = ? AND part = ? AND token = ?"
+
 # Runs a statement that has a `?` for each argument, and gives a cursor.
 Execute = Callable[[str, Sequence[Any]], Any]
 
@@ -60,6 +62,9 @@ class Backend(Protocol):
     def append(self, number: int, row: Row) -> None:
         """Commits a row at the end of a run."""
 
+    def append_held(self, number: int, row: Row, part: str, token: str) -> bool:
+        """Appends only if `token` holds that part of the run, and says whether it did."""
+
     def heads(self, number: int, after: int, limit: int | None) -> list[bytes]:
         """The records of each row of a run but the first `after`, up to `limit` rows."""
 
@@ -74,6 +79,9 @@ class Backend(Protocol):
 
     def locked(self, number: int) -> AbstractContextManager[Execute]:
         """One transaction, also for this thread's other calls, in which nobody else has the run."""
+
+    def change(self, number: int, statement: str, arguments: Sequence[Any]) -> int:
+        """One statement as if `locked`, but in one round trip. Gives how many rows it changed."""
 
     def claim(self, number: int) -> bool:
         """Takes a run for this process until it is released or the process ends."""

@@ -8,22 +8,17 @@ import os
 import time
 
 from edgewise.errors import StoreError
-from edgewise.trace.backend import Backend, Execute, Row
+from edgewise.trace.backend import HELD, Backend, Row
 from edgewise.trace.records import RunInfo, RunStatus
 from edgewise.trace.writer import RunWriter, storable
 
 WHOLE_RUN = ""
-_HOLD = """INSERT INTO holders VALUES (?, ?, ?)
+_HOLD = """INSERT INTO holders SELECT ?, ?, ? WHERE {}
     ON CONFLICT (run, part) DO UPDATE SET token = excluded.token"""
 
 
 class Superseded(StoreError):
     """The lease has ended, or another process has taken this part of the work."""
-
-
-def _holds(execute: Execute, number: int, part: str, token: str) -> bool:
-    query = "SELECT token FROM holders WHERE run = ? AND part = ?"
-    return (token,) in execute(query, (number, part)).fetchall()
 
 
 class Leases:
@@ -40,24 +35,22 @@ class Leases:
 
     def begin(self, number: int, lease: str) -> None:
         with self._backend.locked(number) as execute:
-            execute(_HOLD, (number, WHOLE_RUN, lease))
+            execute(_HOLD.format("true"), (number, WHOLE_RUN, lease))
             self._backend.update_run(number, "running", None, None)
 
     def end(self, number: int, lease: str, status: RunStatus, error: str | None = None) -> None:
         """Stores how the run ended, unless this lease is over already."""
         with self._backend.locked(number) as execute:
-            if _holds(execute, number, WHOLE_RUN, lease):
+            if execute(HELD, (number, WHOLE_RUN, lease)).fetchall():
                 execute("DELETE FROM holders WHERE run = ?", (number,))
                 self._backend.update_run(number, status, time.time(), error and storable(error))
 
     def take(self, number: int, lease: str, part: str) -> str | None:
         """A token with which to write, unless the lease is over."""
         token = os.urandom(8).hex()
-        with self._backend.locked(number) as execute:
-            if not _holds(execute, number, WHOLE_RUN, lease):
-                return None
-            execute(_HOLD, (number, part, token))
-        return token
+        arguments = (number, part, token, number, WHOLE_RUN, lease)
+        taken = self._backend.change(number, _HOLD.format(f"EXISTS ({HELD})"), arguments)
+        return token if taken else None
 
     def writer(self, run: RunInfo, part: str, token: str) -> "Holder":
         """The lease itself is the token for `WHOLE_RUN`."""
@@ -74,8 +67,5 @@ class Holder(RunWriter):
         self._part = part
 
     def append(self, row: Row) -> None:
-        number = self.info.number
-        with self._backend.locked(number) as execute:
-            if not _holds(execute, number, self._part, self.token):
-                raise Superseded(f"This process no longer has its part of run {number}.")
-            super().append(row)
+        if not self._backend.append_held(self.info.number, row, self._part, self.token):
+            raise Superseded(f"This process no longer has its part of run {self.info.number}.")

@@ -82,6 +82,10 @@ class RunLog:
         """Reads what has been stored since the last look. After at most `rows`, see `caught_up`."""
         # The status first: a run that shows as ended then has all its records.
         self.info = self._current()
+        return self.read_on(rows)
+
+    def read_on(self, rows: int | None = None) -> News:
+        """Like `refresh`, but leaves `info` as it is."""
         if self._limit is not None:
             return News()
         replay = self._replay
@@ -149,10 +153,11 @@ class RunLog:
         return state
 
     def input_of(self, task: Task) -> dict[str, Value]:
-        """The state that a task read."""
+        """The state that a task read; nothing if the step before it was not stored."""
         steps = self.steps_at(task.path)
         place = bisect_right(steps, task.step - 1, key=lambda step: step.number)
-        return self.state(steps[place - 1]) if place else {}
+        stored = place and steps[place - 1].number == task.step - 1
+        return self.state(steps[place - 1]) if stored else {}
 
     def diff(self, step: Step) -> list[Change]:
         """What a step changed."""

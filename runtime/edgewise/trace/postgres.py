@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import psycopg
@@ -10,7 +10,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from edgewise.errors import Busy, StoreError
 from edgewise.trace.address import without_password
-from edgewise.trace.backend import APPLICATION, FORMAT, Execute, Row, forget_deleted, span
+from edgewise.trace.backend import APPLICATION, FORMAT, HELD, Execute, Row, forget_deleted, span
 
 # Without these, a server that is gone would be waited for for many minutes.
 PATIENCE = {"connect_timeout": 10, "keepalives_idle": 30, "tcp_user_timeout": 60_000}
@@ -34,6 +34,9 @@ CREATE INDEX ON holders (run) WHERE part = '';
 """
 APPEND = """INSERT INTO log
     SELECT coalesce(max(id), ?) + 1, ?, ? FROM log WHERE id BETWEEN ? AND ?"""
+ADD_BLOB = "INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING"
+ADD_USE = "INSERT INTO uses VALUES (?, ?) ON CONFLICT DO NOTHING"
+LOCK_RUN = "SELECT 1 FROM runs WHERE number = ? FOR UPDATE"
 CLAIMED = f"""SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND classid = {APPLICATION}
     AND objid = ?::integer::oid AND objsubid = 2
     AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"""
@@ -126,13 +129,17 @@ class PostgresBackend:
 
     @contextmanager
     def locked(self, number: int) -> Iterator[Execute]:
-        with self._lock:
-            if self._depth:
-                yield self._execute
-                return
-            with self._transaction():
-                self._execute("SELECT 1 FROM runs WHERE number = ? FOR UPDATE", (number,))
-                yield self._execute
+        with self._transaction():
+            self._execute(LOCK_RUN, (number,))
+            yield self._execute
+
+    def change(self, number: int, statement: str, arguments: Sequence[Any]) -> int:
+        # Statements that are sent together are one transaction, and each sees the latest commits.
+        both = f"{LOCK_RUN}; {statement}".replace("?", "%s")
+        with self._access():
+            cursor = psycopg.ClientCursor(self._db).execute(both, (number, *arguments))
+            cursor.nextset()
+            return cursor.rowcount
 
     def add_run(self, fields: Mapping[str, Any], first: Row, newest: int | None) -> int:
         number = 0
@@ -170,16 +177,21 @@ class PostgresBackend:
             forget_deleted(self._execute, number)
 
     def append(self, number: int, row: Row) -> None:
+        self._append(number, row, APPEND, ())
+
+    def append_held(self, number: int, row: Row, part: str, token: str) -> bool:
+        return self._append(number, row, f"{APPEND} HAVING EXISTS ({HELD})", (number, part, token))
+
+    def _append(self, number: int, row: Row, statement: str, more: Sequence[Any]) -> bool:
         low, high = span(number)
-        # Under the lock, rows become visible in the order of their ids, which readers count on.
-        with self.locked(number) as execute:
+        with self._transaction() if row.blobs else nullcontext():
+            # Values go first, so that other tasks of the run need not wait while they are sent.
             for digest, blob in sorted(row.blobs.items()):
                 if not self.select("SELECT 1 FROM blobs WHERE digest = ? FOR KEY SHARE", (digest,)):
-                    execute(
-                        "INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING", (digest, blob)
-                    )
-                execute("INSERT INTO uses VALUES (?, ?) ON CONFLICT DO NOTHING", (number, digest))
-            execute(APPEND, (low, row.head, row.data, low, high))
+                    self._execute(ADD_BLOB, (digest, blob))
+                self._execute(ADD_USE, (number, digest))
+            # Under the lock, rows become visible in the order of their ids, as readers expect.
+            return self.change(number, statement, (low, row.head, row.data, low, high, *more)) > 0
 
     def heads(self, number: int, after: int, limit: int | None) -> list[bytes]:
         low, high = span(number)

@@ -9,13 +9,13 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from zlib import crc32
 
 from edgewise.errors import Busy, StoreError
-from edgewise.trace.backend import APPLICATION, FORMAT, Execute, Row, forget_deleted, span
+from edgewise.trace.backend import APPLICATION, FORMAT, HELD, Execute, Row, forget_deleted, span
 from edgewise.trace.claims import Claims
 
 BUSY_SECONDS = 60
@@ -140,12 +140,22 @@ class SqliteBackend:
 
     @contextmanager
     def locked(self, number: int) -> Iterator[Execute]:
-        with self._lock, nullcontext() if self._db.in_transaction else self._transaction():
+        with self._transaction():
             yield self._db.execute
 
     def select(self, query: str, arguments: Sequence[Any] = ()) -> list[Any]:
         with self._access():
             return self._db.execute(query, arguments).fetchall()
+
+    def change(self, number: int, statement: str, arguments: Sequence[Any]) -> int:
+        with self.locked(number):
+            return self._db.execute(statement, arguments).rowcount
+
+    def append_held(self, number: int, row: Row, part: str, token: str) -> bool:
+        with self.locked(number):
+            if held := self.select(HELD, (number, part, token)):
+                self._insert(number, row)
+            return bool(held)
 
     def add_run(self, fields: Mapping[str, Any], first: Row, newest: int | None) -> int:
         number = 0
@@ -185,7 +195,7 @@ class SqliteBackend:
 
     def append(self, number: int, row: Row) -> None:
         if row.blobs:
-            with self.locked(number):
+            with self._transaction():
                 self._insert(number, row)
             return
         # Each step comes this way, and one statement is its own transaction.

@@ -130,7 +130,7 @@ class Replica:
 
     def _refresh(self) -> records.Step:
         with self._reading:
-            self._board.read(self._log.refresh().notes)
+            self._board.read(self._log.read_on().notes)
             return self._last_step()
 
     def _last_step(self) -> records.Step:
