@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from edgewise.collector import collector_paused
 from edgewise.errors import GraphError
 from edgewise_codegen.edits.copying import copy_nodes
 from edgewise_codegen.edits.dispatch import make
@@ -22,7 +23,6 @@ from edgewise_codegen.files import (
 )
 from edgewise_codegen.model import Graph, Module, ReadError
 from edgewise_codegen.read import Reader
-from edgewise_codegen.read.reader import collection_paused
 
 EMPTY_MODULE = '''\
 """A state graph."""
@@ -134,7 +134,7 @@ class Document:
         if self.error:
             raise EditRefused(f"Correct the code first. {self.error}")
         draft = self._draft()
-        with collection_paused():
+        with collector_paused():
             added = make(draft, edit)
         self._record({path: draft.texts[path] for path in draft.changed})
         self._generated = draft.generated
@@ -245,9 +245,6 @@ class Document:
         self._generated = frozenset((new if p == old else p, name) for p, name in self._generated)
         self.reread()
         self.save()
-
-    def changed_on_disk(self) -> tuple[Path, ...]:
-        return tuple(self._newer_files())
 
     def sync(self) -> bool:
         """Take in what changed on disk, merged with unsaved edits; say if there was anything."""

@@ -13,7 +13,10 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from edgewise.errors import GraphError
+from edgewise_codegen.model import ReadError
 
+MAX_BYTES = 5_000_000
+TOO_BIG = f"The file is over the limit of {MAX_BYTES // 1_000_000} MB. Split it into modules."
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -101,10 +104,16 @@ class SourceFile:
 
     @classmethod
     def read(cls, path: Path) -> "SourceFile":
-        data = read_bytes(path)
-        if data is None:
-            raise FileError(f"{path} does not exist.")
-        return cls.decode(path, data)
+        try:
+            if not path.exists():
+                raise ReadError(path, "The file does not exist.")
+            if not path.is_file():
+                raise ReadError(path, "This is not a file. Name a Python module.")
+            if path.stat().st_size > MAX_BYTES:
+                raise ReadError(path, TOO_BIG)
+            return cls.decode(path, path.read_bytes())
+        except OSError as error:
+            raise ReadError(path, f"The file cannot be read: {error.strerror}.") from error
 
     @classmethod
     def absent(cls, path: Path) -> "SourceFile":
@@ -116,9 +125,7 @@ class SourceFile:
             encoding = _declared_encoding(data)
             return cls(path, data, encoding, with_plain_line_ends(data.decode(encoding)))
         except (SyntaxError, UnicodeError, LookupError) as error:
-            raise FileError(
-                f"{path} is not text that Python can read ({error}). Save it as UTF-8."
-            ) from error
+            raise ReadError(path, "The file is not UTF-8 text. Save it as UTF-8.") from error
 
     def with_line_ends(self, text: str) -> str:
         """`text` with this file's line ends: a kept line has its own, a new one the commonest."""

@@ -120,12 +120,14 @@ class Write(NamedTuple):
     """A key in an update that a node returns. `always` if every return holds it.
 
     `in_place` means that the node sets it on the state that it was given, and returns that.
+    `filtered` means that the node may take it out again before it returns.
     """
 
     key: str
     site: Site
     always: bool
     in_place: bool = False
+    filtered: bool = False
 
 
 @dataclass(slots=True)

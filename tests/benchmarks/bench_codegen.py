@@ -1,14 +1,26 @@
-"""How fast a module is read and checked."""
+"""How fast a module is read, edited and checked."""
 
-import itertools
 import subprocess
 import sys
 import tempfile
+import time
+from functools import partial
 from pathlib import Path
 
-from edgewise_codegen import Connect, Document, RenameNode
-from edgewise_codegen.checks import check_graph, check_module
-from edgewise_codegen.read import Reader
+from edgewise import END
+from edgewise_codegen import (
+    AddNode,
+    Batch,
+    Connect,
+    Document,
+    Extract,
+    Inline,
+    Paste,
+    RemoveNode,
+    RenameKey,
+    RenameNode,
+)
+from edgewise_codegen.checks import check_module
 from tests.benchmarks.report import LARGE, against_limit, best_of, heading
 
 HEADER = '''"""A generated pipeline."""
@@ -55,30 +67,37 @@ def module_text(nodes):
 
 def edits(folder, nodes, limit):
     path = folder / f"pipeline_{nodes}.py"
-    text = module_text(nodes)
-    path.write_text(text)
-    turns = itertools.count()
-    reader = Reader()
-
-    def type_in_first_node():
-        typed = text.replace("    text = state", "\n" * next(turns) + "    text = state", 1)
-        assert not check_module(reader.read(path, {path: typed}))
-
+    path.write_text(module_text(nodes))
     document = Document.open(path)
-
-    def apply(edit):
-        document.apply(edit)
-        check_graph(document.graphs[0])
-
-    names = itertools.pairwise(itertools.chain(["n1"], (f"step_{n}" for n in turns)))
+    part = ("n6", "n7", "n8")
     works = {
-        "Type a line": type_in_first_node,
-        "Connect": lambda: apply(Connect("builder", f"n{next(turns) + 20}", "__end__")),
-        "Rename a node": lambda: apply(RenameNode("builder", *next(names))),
+        "Connect": Connect("builder", "n20", END),
+        "Add a node": AddNode("builder", "audit"),
+        "Rename a node": RenameNode("builder", "n1", "step"),
+        "Rename a key that every node uses": RenameKey("builder", "score", "mark"),
+        "Delete 100 nodes": Batch(tuple(RemoveNode("builder", f"n{n}") for n in range(50, 150))),
+        "Paste three nodes": Paste("builder", document.copy("builder", part)),
+        "Extract three nodes": Extract("builder", part, "part"),
     }
-    for name, work in works.items():
-        took = best_of(work, rounds=7) * 1000
+
+    def measure(name, change):
+        def to_problems():
+            started = time.perf_counter()
+            change()
+            check_module(document.reading)
+            took = time.perf_counter() - started
+            document.undo()
+            return took
+
+        took = min(to_problems() for _ in range(5)) * 1000
         against_limit(f"{name}, to topology and problems, {nodes:,} nodes", took, "ms", limit)
+
+    typed = document.text.replace("    text = state", "\n    text = state", 1)
+    measure("Type a line at the top", partial(document.replace_text, typed))
+    for name, edit in works.items():
+        measure(name, partial(document.apply, edit))
+    document.apply(works["Extract three nodes"])
+    measure("Inline three nodes", partial(document.apply, Inline("builder", "part")))
 
 
 def whole_project(folder, files, limit):

@@ -6,12 +6,12 @@ from concurrent import futures
 from functools import partial
 from pathlib import Path
 
+from edgewise.collector import collector_paused
 from edgewise_codegen.checks.graphs import check_module, in_order
 from edgewise_codegen.checks.problem import Problem
 from edgewise_codegen.checks.prompts import check_node_file
 from edgewise_codegen.model import ReadError
 from edgewise_codegen.read import Reader
-from edgewise_codegen.read.reader import collection_paused
 from edgewise_codegen.read.sources import may_hold_graph
 
 NODE_FILE = "node.yaml"
@@ -32,11 +32,16 @@ def files_to_check(paths: Iterable[Path]) -> list[Path]:
 
 
 def _walk(top: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(top):
+    """With each folder that cannot be listed, so that it is reported."""
+    unreadable: list[Path] = []
+    for parent, folders, names in os.walk(
+        top, onerror=lambda error: unreadable.append(Path(error.filename))
+    ):
         folders[:] = sorted(name for name in folders if _is_own(Path(parent, name)))
         for name in sorted(names):
             if name == NODE_FILE or (name.endswith(".py") and may_hold_graph(Path(parent, name))):
                 yield Path(parent, name)
+    yield from unreadable
 
 
 def _is_own(folder: Path) -> bool:
@@ -58,11 +63,13 @@ def check_files(files: list[Path], processes: int = 1) -> tuple[list[Problem], i
 
 
 def _check_batch(files: list[Path]) -> tuple[list[Problem], int]:
-    with collection_paused():
+    with collector_paused():
         return _totals(map(partial(_check_file, Reader()), files))
 
 
 def _check_file(reader: Reader, file: Path) -> tuple[list[Problem], int]:
+    if os.path.isdir(file):
+        return [Problem("unreadable", "error", file, 1, "This folder cannot be listed.")], 0
     if file.suffix in (".yaml", ".yml"):
         return check_node_file(file), 1
     try:

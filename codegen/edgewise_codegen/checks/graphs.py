@@ -1,9 +1,9 @@
 """Runs every check on a graph or a module."""
 
+from edgewise.collector import collector_paused
 from edgewise_codegen.checks import jumps, names, parallel, paths, prompts
 from edgewise_codegen.checks.problem import Problem
 from edgewise_codegen.model import Graph, Module
-from edgewise_codegen.read.reader import collection_paused
 
 _CHECKS = (
     names.unknown_nodes,
@@ -23,7 +23,7 @@ def check_graph(graph: Graph) -> list[Problem]:
     """What is surely wrong with a graph, in source order. Its subgraphs are not looked into."""
     if graph.code is None:
         return []
-    with collection_paused():
+    with collector_paused():
         return in_order([problem for check in _CHECKS for problem in check(graph, graph.code)])
 
 

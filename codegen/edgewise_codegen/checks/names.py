@@ -10,6 +10,7 @@ from edgewise_codegen.edits.kinds import AddKey, AddLabel, AddNode, Reconnect, R
 from edgewise_codegen.model import Code, Graph, Mention, RouterCode
 
 _COMPARISONS = 5_000
+_EQUAL_KEYS = {"True": "1", "1": "True", "False": "0", "0": "False"}
 
 
 class _Speller:
@@ -92,6 +93,8 @@ def unmapped_routes(graph: Graph, code: Code) -> Iterator[Problem]:
         # One function may serve several sources, each with a table of the answers possible there.
         if label in written.mapped or written.form in ("none", "unknown") or not written.plain:
             continue
+        if _EQUAL_KEYS.get(label, label) in written.mapped:
+            continue
         if router.source in unsure or not code.whole or not _returned_as_written(mention):
             continue
         # One from another file that also passes on run-time answers is made for many graphs.
@@ -147,7 +150,7 @@ def unknown_keys(graph: Graph, code: Code) -> Iterator[Problem]:
         strays = {write.key: write for write in node.writes[::-1] if write.key not in code.channels}
         for key, write in strays.items():
             # The engines use names such as __interrupt__ themselves.
-            if key.startswith("__") or write.in_place:
+            if key.startswith("__") or write.in_place or write.filtered:
                 continue
             # LangGraph shows a node's whole update to the router after it.
             if graph.dialect == "langgraph" and any(_may_read(r, key) for r in after.get(name, ())):

@@ -115,6 +115,9 @@ def starved_joins(graph: Graph, code: Code) -> Iterator[Problem]:
     """A join starves if one choice, made once, stands before two sources on different sides."""
     if not code.joins or graph.unresolved or not code.whole:
         return
+    forks = _forks(graph)
+    if all(len(set(map(forks.get, join.sources))) == 1 for join in code.joins):
+        return
     choosers = _choosers(graph, code)
     if not choosers:
         return
@@ -146,6 +149,20 @@ def starved_joins(graph: Graph, code: Code) -> Iterator[Problem]:
             fix = Fix("Run it after either", (SplitJoin(graph.id, join.sources, join.target),))
             part = Edge(first, join.target, "join")
             yield found("starved-join", graph, part, message, fix, call.site.place)
+
+
+def _forks(graph: Graph) -> dict[str, str]:
+    """For each node, one from which fixed edges lead to it. No choice parts two that share one."""
+    edges = graph.topology.edges
+    fixed = successors(edge for edge in edges if edge.kind in ("direct", "join"))
+    forks: dict[str, str] = {}
+    for fork in reached(successors(edges), [START]):
+        waiting = [fork]
+        while waiting:
+            if (node := waiting.pop()) not in forks:
+                forks[node] = fork
+                waiting += fixed.get(node, ())
+    return forks
 
 
 def _choosers(graph: Graph, code: Code) -> dict[Edge, _Chooser]:

@@ -1,15 +1,17 @@
 """Checks `node.yaml` files, and that the prompt nodes of a graph fit its state."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from edgewise.errors import did_you_mean
+from edgewise.graph.topology import END
 from edgewise.nodes.faults import NodeFileError, PromptError
 from edgewise.nodes.location import require_node
 from edgewise_codegen.checks.problem import Fix, Problem, found, quoted
-from edgewise_codegen.edits.kinds import AddKey
-from edgewise_codegen.model import Code, Graph, NodeCode, Place
+from edgewise_codegen.edits.kinds import AddKey, AddLabel
+from edgewise_codegen.model import Code, Graph, NodeCode, Place, RouterCode
 
 
 def check_node_file(path: Path, text: str | None = None) -> list[Problem]:
@@ -56,6 +58,8 @@ def _against_state(graph: Graph, code: Code, name: str, path: Path) -> Iterator[
         for fault in error.faults:
             yield found(fault.code, graph, name, fault.message, None, _at(path, fault.line))
         return
+    if not graph.unresolved:
+        yield from _against_routers(graph, code, name, file.output, file.spec.output_schema)
     if code.channels is None or not code.whole:
         return
     strays = {}
@@ -75,6 +79,44 @@ def _against_state(graph: Graph, code: Code, name: str, path: Path) -> Iterator[
         )
         message += did_you_mean(key, code.channels)
         yield found("unknown-key", graph, name, message, fix, _at(path, line))
+
+
+def _against_routers(
+    graph: Graph, code: Code, name: str, key: str, schema: Mapping[str, Any] | None
+) -> Iterator[Problem]:
+    """A router that passes on a node's answer needs the labels of the node's `enum`."""
+    answers = (schema or {}).get("enum")
+    reduced = any(one.name == key and one.reducer for one in graph.topology.keys)
+    if reduced or not answers or not all(isinstance(answer, str) for answer in answers):
+        return
+    for router, written in code.routers.items():
+        if router.source != name or written.form == "none" or not _passes_on(written, key):
+            continue
+        labels = [edge.label for edge in router.edges if edge.label is not None]
+        for answer in (answer for answer in answers if answer not in labels):
+            message = f"{name} can answer {quoted(answer)}, but {router.name} has no such label."
+            fix = Fix(
+                f"Route {quoted(answer)} to END",
+                (AddLabel(graph.id, name, router.name, answer, END),),
+            )
+            yield found("unmapped-route", graph, router, message, fix)
+        if unused := [label for label in labels if label not in answers]:
+            message = (
+                f"{name} never answers {quoted(*unused)}: the enum in its node.yaml lacks that."
+            )
+            yield found("stale-annotation", graph, router, message)
+
+
+def _passes_on(router: RouterCode, key: str) -> bool:
+    """Whether a router does nothing but return the state's value of a key."""
+    match getattr(router.function and router.function.node, "body", None):
+        case [ast.Return(answer)] | [ast.Expr(ast.Constant()), ast.Return(answer)] | answer:
+            match answer:
+                case ast.Subscript(ast.Name(), ast.Constant(read)) | ast.Attribute(
+                    ast.Name(), read
+                ):
+                    return router.plain and not router.understood and read == key
+    return False
 
 
 def _at(path: Path, line: int) -> Place:

@@ -10,6 +10,7 @@ from edgewise_codegen.edits import (
     key_renaming,
     keys,
     kinds,
+    node_renaming,
     nodes,
     pasting,
     removal,
@@ -21,7 +22,7 @@ from edgewise_codegen.edits.draft import Draft
 
 _MAKERS: dict[type, Callable[[Draft, Any], None]] = {
     kinds.AddNode: nodes.add_node,
-    kinds.RenameNode: nodes.rename_node,
+    kinds.RenameNode: node_renaming.rename_node,
     kinds.Connect: edges.connect,
     kinds.Reconnect: edges.reconnect,
     kinds.InsertNode: edges.insert_node,

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from edgewise.errors import did_you_mean
@@ -120,6 +121,13 @@ class Draft:
         self.notices += step.notices
         self.generated |= step.generated
 
+    @contextmanager
+    def keeping_functions(self) -> Iterator[None]:
+        """Inside the block, no function is renamed or removed with its node."""
+        generated, self.generated = self.generated, frozenset()
+        yield
+        self.generated = generated
+
     def tidy(self) -> None:
         """Remove the imports that the steps have left unused."""
         patches = []
@@ -194,7 +202,6 @@ class Step:
         self.draft = draft
         self.graph = graph
         self.code = code_of(graph)
-        self.want = Shape.of(graph)
         self.others: dict[tuple[Path, str], Shape] = {}
         self.open_sources: set[str] = set()
         self.removes_graphs = False
@@ -202,6 +209,10 @@ class Step:
         self.generated: set[tuple[Path, str]] = set()
         self._patches: dict[Path, Patch] = {}
         self._imports: dict[Path, Imports] = {}
+
+    @cached_property
+    def want(self) -> Shape:
+        return Shape.of(self.graph)
 
     def patch(self, site: Site) -> Patch:
         return self.patch_of(site.source)

@@ -95,6 +95,21 @@ def _move(step: Step, edge: Edge, moved: Edge) -> None:
         _move_jump(step, edge, moved, routers)
 
 
+def retarget(step: Step, edges: list[Edge], target: str) -> None:
+    """Lead edges that end at one node to another."""
+    labels: dict[Router, dict[str, str]] = {}
+    for edge in edges:
+        if edge.kind == "direct":
+            _move_direct(step, edge, replace(edge, target=target))
+        elif edge.label is None:
+            _move(step, edge, replace(edge, target=target))
+        else:
+            for router in step.routers_with(edge):
+                labels.setdefault(router, {})[edge.label] = target
+    for router, point in labels.items():
+        change_table(step, router, TableChange(point=point))
+
+
 def _move_direct(step: Step, edge: Edge, moved: Edge) -> None:
     step.want.edges.remove(edge)
     _intend(step, moved)
@@ -195,10 +210,8 @@ def divert(step: Step, edge: Edge, first: str, last: str | None) -> None:
             raise EditRefused("Only a part that ends in one node can be put into a join.")
         _move_join(step, edge, replace(edge, source=last))
         onward = Edge(edge.source, first)
-    elif edge.kind == "direct":
-        _move_direct(step, edge, replace(edge, target=first))
     else:
-        _move(step, edge, replace(edge, target=first))
+        retarget(step, [edge], first)
     if onward and onward not in step.want.edges:
         step.want.edges.add(onward)
         after = step.code.edges[edge][0] if edge in step.code.edges else last_call(step)

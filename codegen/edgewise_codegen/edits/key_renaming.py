@@ -5,11 +5,17 @@ import re
 
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.draft import Draft, Step, code_of, every_graph, where
-from edgewise_codegen.edits.key_uses import key_uses, sharing_state, state_functions
+from edgewise_codegen.edits.key_uses import (
+    key_uses,
+    payload_keys,
+    sharing_state,
+    state_functions,
+    with_helpers,
+)
 from edgewise_codegen.edits.keys import check_new_key, declaration_of
 from edgewise_codegen.edits.kinds import EditRefused, RenameKey, RenameWrite
 from edgewise_codegen.edits.mentions import respell
-from edgewise_codegen.model import Site
+from edgewise_codegen.model import Place, Site
 
 _MOST_PLACES = 5
 
@@ -21,19 +27,24 @@ def rename_key(draft: Draft, edit: RenameKey) -> None:
     with draft.step(edit.graph) as step:
         check_new_key(step, new)
         _check_unshared(step, old)
-        for site in _declarations(step, old):
+        functions = state_functions(step)
+        for site in _declarations(step, functions, old):
             step.patch(site).replace(site.node, new)
-        for use in key_uses(step, state_functions(step), old):
+        for use in (*key_uses(step, with_helpers(step, functions), old), *payload_keys(step, old)):
             _rename_use(step, use, old, new)
         step.want.keys[new] = step.want.keys.pop(old)
-    word = re.compile(rf"""(["']){re.escape(old)}\1""")
     look = draft.look(edit.graph)
+    forms = rf"""(["']){re.escape(old)}\1|{{{re.escape(old)}}}"""
+    word = re.compile(
+        forms + rf"|\.{re.escape(old)}\b(?!\()" * (look.code.state.kind != "typeddict")
+    )
+    named = {m.literal.place for m in look.code.mentions if m.node == old and m.literal}
     places = [
         f"{source.path.name}:{number}"
         for source in draft.module.sources.values()
-        if word.search(source.text)
+        if old in source.text
         for number, line in enumerate(source.text.split("\n"), 1)
-        if word.search(line) and old not in look.code.nodes
+        if old in line and word.search(line) and Place(source.path, number, number) not in named
     ]
     if any(node.role == "prompt" and not node.function for node in look.graph.topology.nodes):
         draft.notices.append(f'If a prompt in a node.yaml reads "{old}", change it there too.')
@@ -56,7 +67,7 @@ def _check_unshared(step: Step, key: str) -> None:
                 )
 
 
-def _declarations(step: Step, key: str) -> list[Site]:
+def _declarations(step: Step, functions: list[Site], key: str) -> list[Site]:
     """The key's name in the state, and in the input, output and node schemas that repeat it."""
     _, site, statement = declaration_of(step, key)
     found = {statement.target: site._replace(node=statement.target)}
@@ -64,7 +75,7 @@ def _declarations(step: Step, key: str) -> list[Site]:
     for code in sharing_state(step):
         schemas += [v for k, v in code.creation.arguments.items() if k.startswith(("in", "out"))]
         schemas += [node.call.arguments.get("input_schema") for node in code.nodes.values()]
-    for function in state_functions(step):
+    for function in functions:
         if isinstance(function.node, syntax.Definition):
             parameter = syntax.state_parameter(function.node)
             schemas.append(parameter.annotation if parameter else None)
@@ -79,9 +90,16 @@ def _declarations(step: Step, key: str) -> list[Site]:
 
 def _rename_use(step: Step, use: Site, old: str, new: str) -> None:
     patch, node = step.patch(use), use.node
+    start, end = patch.span(node)
+    if (
+        isinstance(node, ast.Constant)
+        and new.isidentifier()
+        and patch.text[start:end] in (f'"{old}"', f"'{old}'")
+    ):
+        patch.write(start + 1, end - 1, new)
+        return
     parents = syntax.ancestors(use.source, node)
     if isinstance(node, ast.Attribute) and node.attr == old:
-        end = patch.span(node).end
         patch.write(end - len(old), end, new)
     elif isinstance(node, ast.Constant) and node.value == old:
         if holder := next((p for p in parents if isinstance(p, ast.JoinedStr)), None):

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.draft import Step, code_of, every_graph, functions_of
-from edgewise_codegen.model import Code, FunctionNode, Site
+from edgewise_codegen.edits.importers import calls_on_graph
+from edgewise_codegen.model import Code, FunctionNode, Site, Source
 
 _BY_KEY = ("get", "pop", "setdefault")
 
@@ -30,6 +31,59 @@ def state_functions(step: Step) -> list[Site]:
                     if parameter and syntax.last_name(parameter.annotation or node) == name:
                         found.setdefault(node, Site(source, node, node, None))
     return list(found.values())
+
+
+def with_helpers(step: Step, functions: list[Site]) -> list[Site]:
+    """`functions`, and the top-level functions that are only ever called with their state."""
+    found = {site.node: site for site in functions}
+    sources = step.draft.module.sources.values()
+    spare = [
+        Site(source, node, node, None)
+        for source in sources
+        for node in source.tree.body
+        if isinstance(node, syntax.Definition) and node not in found
+    ]
+
+    def gets_state(source: Source, name: ast.Name) -> bool:
+        match syntax.ancestors(source, name):
+            case [ast.Call(callee, [ast.Name(given), *_]), *around] if callee is name:
+                return any(
+                    state_name(found[f]) == given
+                    for f in around
+                    if isinstance(f, FunctionNode) and f in found
+                )
+        return False
+
+    def is_helper(site: Site) -> bool:
+        name = getattr(site.node, "name", "")
+        uses = (gets_state(s, use) for s in sources for use in syntax.references(s, name))
+        return next(uses, False) and all(uses)
+
+    while helpers := [site for site in spare if site.node not in found and is_helper(site)]:
+        found.update({site.node: site for site in helpers})
+    return list(found.values())
+
+
+def payload_keys(step: Step, key: str) -> Iterator[Site]:
+    """The key in a dict that is written out as a `Send`'s payload, or as the input of a run."""
+    calls = [
+        (mention.use, parent)
+        for code in sharing_state(step)
+        for mention in code.mentions
+        if mention.role == "send"
+        and mention.node in code.nodes
+        and code.nodes[mention.node].function
+        for parent in syntax.ancestors(mention.use.source, mention.use.node)[:1]
+    ]
+    given = [(site, arg) for site, call in calls for arg in getattr(call, "args", ())[1:]]
+    names = set(step.graph.compiled)
+    for site, call in calls_on_graph(step, key):
+        if isinstance(call.func, ast.Attribute) and syntax.last_name(call.func.value) in names:
+            given += [(site, arg) for arg in call.args[:2]]
+    for site, payload in given:
+        for written in payload.keys if isinstance(payload, ast.Dict) else ():
+            if isinstance(written, ast.Constant) and written.value == key:
+                yield site._replace(node=written)
 
 
 def key_uses(step: Step, functions: Iterable[Site], key: str) -> list[Site]:
@@ -57,18 +111,18 @@ def reads(function: Site) -> Iterator[tuple[str, ast.expr, ast.expr]]:
     """Each key that a function takes from its state: what spells it, and the whole access."""
     state = state_name(function)
     called: set[ast.expr] = set()
-    for node in ast.walk(function.node):
+    for node in syntax.compounds(function.node):
         spelled: ast.expr
         match node:
-            case ast.Call(ast.Attribute(ast.Name(owner), method) as callee, arguments) if (
+            case ast.Subscript(ast.Name(owner), spelled) if owner == state:
+                pass
+            case ast.Call(ast.Attribute(ast.Name(owner), method) as callee, given) if (
                 owner == state
             ):
                 called.add(callee)
-                if method not in _BY_KEY or not arguments:
+                if method not in _BY_KEY or not given:
                     continue
-                spelled = arguments[0]
-            case ast.Subscript(ast.Name(owner), spelled) if owner == state:
-                pass
+                spelled = given[0]
             case ast.Compare(spelled, [ast.In() | ast.NotIn()], [ast.Name(owner)]) if (
                 owner == state
             ):

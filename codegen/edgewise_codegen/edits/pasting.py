@@ -38,7 +38,8 @@ from edgewise_codegen.edits.kinds import (
     RenameKey,
     RenameNode,
 )
-from edgewise_codegen.edits.nodes import check_new_name, rename_node
+from edgewise_codegen.edits.node_renaming import rename_node
+from edgewise_codegen.edits.nodes import check_new_name
 from edgewise_codegen.edits.patch import gap
 from edgewise_codegen.edits.removal import Parts, remove_parts
 from edgewise_codegen.edits.shape import shown

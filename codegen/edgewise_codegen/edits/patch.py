@@ -47,6 +47,7 @@ class Patch:
         self._starts = [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
         self._splices: list[tuple[int, int, str]] = []
         self._dropped: list[ast.stmt] = []
+        self._following: dict[ast.stmt, list[str]] = {}
 
     def span(self, node: Positioned) -> Span:
         start = self.offset(node.lineno, node.col_offset)
@@ -57,6 +58,8 @@ class Patch:
     def offset(self, line: int, byte_column: int) -> int:
         start = self._starts[line - 1]
         before = self.text[start : start + byte_column]
+        if before.isascii():
+            return start + byte_column
         return start + len(before.encode()[:byte_column].decode())
 
     def code(self, node: Positioned) -> str:
@@ -115,7 +118,7 @@ class Patch:
         start, end = self.span(statement)
         in_header = self.before(self.span(syntax.block_of(self.source, statement)[0]).start).strip()
         if in_header or self.after(end).strip(";"):
-            self.splice(end, end, "".join(f"; {line}" for line in lines if line))
+            self._following.setdefault(statement, []).extend(filter(None, lines))
         else:
             text = gap(blank_lines) * bool(blank_lines) + self.indented(lines, start)
             self.splice(self.next_line(end), self.next_line(end), text)
@@ -144,6 +147,7 @@ class Patch:
         return "\n".join(self.text[start:end] for start, end, _ in self._splices)
 
     def render(self) -> str:
+        self._splice_following()
         self._splice_dropped()
         pieces, cursor = [], 0
         for start, end, text in sorted(self._splices, key=lambda s: (s[0], s[0] < s[1], -s[1])):
@@ -161,6 +165,16 @@ class Patch:
                 yield from wrap(line.replace(_MAY_WRAP, ""), self.style, above, below)
             else:
                 yield line
+
+    def _splice_following(self) -> None:
+        """Statements added on another's line follow it, or take its place if it is dropped."""
+        for statement, lines in self._following.items():
+            start, end = self.span(statement)
+            if lines and statement in self._dropped:
+                self._dropped.remove(statement)
+                self.splice(start, end, "; ".join(lines))
+            else:
+                self.splice(end, end, "".join(f"; {line}" for line in lines))
 
     def _splice_dropped(self) -> None:
         dropped = set(self._dropped)

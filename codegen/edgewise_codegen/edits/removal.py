@@ -18,7 +18,13 @@ from edgewise_codegen.edits.kinds import (
 )
 from edgewise_codegen.edits.mentions import remove_mentions
 from edgewise_codegen.edits.shape import join_of, router_id, shown
-from edgewise_codegen.edits.tables import TableChange, change_table, is_placeholder, table_of
+from edgewise_codegen.edits.tables import (
+    TableChange,
+    change_table,
+    is_placeholder,
+    mentions_of,
+    table_of,
+)
 from edgewise_codegen.model import Call
 
 Removal = RemoveNode | Disconnect | RemoveRouter | RemoveLabel
@@ -26,9 +32,12 @@ Removal = RemoveNode | Disconnect | RemoveRouter | RemoveLabel
 
 @dataclass(slots=True)
 class Parts:
+    """`kept` are edges to these nodes that have been led elsewhere in the same step."""
+
     nodes: set[str] = field(default_factory=set)
     edges: set[Edge] = field(default_factory=set)
     routers: set[Router] = field(default_factory=set)
+    kept: Collection[Edge] = ()
 
 
 def remove(draft: Draft, *edits: Removal) -> None:
@@ -79,12 +88,13 @@ def remove_parts(step: Step, parts: Parts) -> None:
     topology, nodes = step.graph.topology, parts.nodes
     calls = [_remove_node(step, name) for name in sorted(nodes)]
     edges = parts.edges | {e for e in topology.edges if e.source in nodes or e.target in nodes}
+    edges.difference_update(parts.kept)
     for router in topology.routers:
         if router.source in nodes or router in parts.routers:
             calls.append(release_router(step, router))
             edges.difference_update(e for e in router.edges if e not in step.want.edges)
         elif gone := edges.intersection(router.edges):
-            _remove_routes(step, router, gone)
+            _remove_routes(step, router, gone, nodes)
     for edge in edges:
         if edge.kind == "direct":
             for call in step.code.edges[edge]:
@@ -102,11 +112,20 @@ def remove_parts(step: Step, parts: Parts) -> None:
                 mention.role in ("goto", "send", "declared")
                 and (mention.owner, mention.node) in jumps
                 and mention.owner not in nodes
+                and not (mention.role == "send" and mention.node in nodes)
             )
         ),
     )
     remove_calls(step, calls)
-    step.want.edges -= edges
+    step.want.edges -= {
+        e for e in edges if e.kind != "send" or e.source in nodes or e.target not in nodes
+    }
+    step.notices += [
+        f'The code at {where(m.use)} still sends to "{m.node}", which is gone. Change it there.'
+        for m in step.code.mentions
+        if m.role == "send" and m.node in nodes and getattr(m.owner, "source", m.owner) not in nodes
+        if m.owner not in parts.routers
+    ]
 
 
 def _remove_node(step: Step, name: str) -> Call:
@@ -136,12 +155,15 @@ def _drop_function(step: Step, function: ast.AST, call: Call) -> None:
     step.patch(call.site).drop(function)
 
 
-def _remove_routes(step: Step, router: Router, edges: Collection[Edge]) -> None:
+def _remove_routes(step: Step, router: Router, edges: Collection[Edge], nodes: set[str]) -> None:
+    """A `Send` to a removed node stays in the user's code, and so in the graph, as a problem."""
     sent = {edge.target for edge in edges if edge.label is None}
-    for mention in step.code.mentions if sent else ():
-        if mention.role == "send" and mention.node in sent and mention.owner == router:
-            remove_mentions(step, [mention])
-    change_table(step, router, TableChange(drop=[e.label for e in edges if e.label is not None]))
+    remove_mentions(step, (m for m in mentions_of(step, router, "send") if m.node in sent - nodes))
+    labels = [edge.label for edge in edges if edge.label is not None]
+    listed = mentions_of(step, router, "table", "listed", "literal") if sent else []
+    labels += [m.label for m in listed if m.node in sent and m.label is not None]
+    if labels:
+        change_table(step, router, TableChange(drop=dict.fromkeys(labels)))
 
 
 def _remove_join_sources(step: Step, edges: Collection[Edge]) -> Iterable[Call]:

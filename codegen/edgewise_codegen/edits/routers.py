@@ -13,15 +13,15 @@ from edgewise_codegen.edits.calls import (
 )
 from edgewise_codegen.edits.draft import Draft, Step, code_of, every_graph, where
 from edgewise_codegen.edits.edges import edge_call
+from edgewise_codegen.edits.function_renaming import rename_function
 from edgewise_codegen.edits.functions import (
     add_function,
     function_name,
     is_free,
     is_identifier,
-    outside_user,
-    rename_function,
     spare_function,
 )
+from edgewise_codegen.edits.importers import outside_user
 from edgewise_codegen.edits.kinds import (
     AddLabel,
     AddRouter,
@@ -35,6 +35,7 @@ from edgewise_codegen.edits.mentions import respell_all
 from edgewise_codegen.edits.nodes import check_text
 from edgewise_codegen.edits.removal import release_router, target_of
 from edgewise_codegen.edits.shape import Shape, router_id
+from edgewise_codegen.edits.side_uses import rename_side_uses
 from edgewise_codegen.edits.tables import (
     TableChange,
     change_table,
@@ -195,6 +196,7 @@ def rename_label(draft: Draft, edit: RenameLabel) -> None:
             if not isinstance(getattr(mention.literal and mention.literal.node, "value", ""), str):
                 raise EditRefused(f"The label {old} is not text ({where(mention.use)}).")
         respell_all(step, answers, new)
+        rename_side_uses(step, answers, old, new)
         if not step.code.routers[router].understood:
             step.notices.append(
                 f"{router.name} ({where(function)}) works out its answer. See that it now gives "

@@ -9,9 +9,10 @@ from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.calls import NODE_METHODS, add_calls, last_call, node_of
 from edgewise_codegen.edits.copying import copy_nodes
 from edgewise_codegen.edits.draft import Draft, Step
-from edgewise_codegen.edits.edges import edge_call, reconnect
+from edgewise_codegen.edits.edges import edge_call, reconnect, retarget
 from edgewise_codegen.edits.fragment import Fragment
-from edgewise_codegen.edits.functions import function_name, outside_user
+from edgewise_codegen.edits.functions import function_name
+from edgewise_codegen.edits.importers import outside_user
 from edgewise_codegen.edits.kinds import (
     EditRefused,
     Extract,
@@ -19,12 +20,14 @@ from edgewise_codegen.edits.kinds import (
     Reconnect,
     RenameNode,
 )
-from edgewise_codegen.edits.nodes import check_new_name, rename_node
+from edgewise_codegen.edits.node_renaming import rename_node
+from edgewise_codegen.edits.nodes import check_new_name
 from edgewise_codegen.edits.pasting import finish_jumps, insert, rename_nodes
 from edgewise_codegen.edits.removal import Parts, remove_parts
 from edgewise_codegen.edits.sameness import check_extract, check_inline
 from edgewise_codegen.edits.shape import Shape
 from edgewise_codegen.edits.wiring import Excerpt, can_be_written_at, graft
+from edgewise_codegen.model import Source
 
 
 def extract(draft: Draft, edit: Extract) -> None:
@@ -34,16 +37,14 @@ def extract(draft: Draft, edit: Extract) -> None:
         entry, onward = check_extract(step, edit.nodes)
         names = {node: node for node in step.code.nodes if node in edit.nodes}
         excerpt = Excerpt(step, names, end=END, extra=[Edge(START, entry)])
+        want = excerpt.shape()
         _write_subgraph(step, excerpt, name)
         step.want.nodes[name] = False
         if onward:
             last = last_call(step)
             add_calls(step, last, [edge_call(step, name, onward, last.site)])
             step.want.edges.add(Edge(name, onward))
-    _redirect(draft, graph, names, entry, name)
-    with draft.step(graph) as step:
-        remove_parts(step, Parts(nodes=set(names)))
-    want = excerpt.shape()
+        _hand_over(step, names, name)
     for edge in [e for e in want.edges if e.kind == "goto" and e.target not in (*names, END)]:
         reconnect(draft, Reconnect(inner, edge, target=END))
         want.edges = want.edges - {edge} | {replace(edge, target=END)}
@@ -83,17 +84,13 @@ def _write_subgraph(step: Step, excerpt: Excerpt, name: str) -> None:
     add_calls(step, after, [f"add_node({style.string(name)}, {builder}.compile())"])
 
 
-def _redirect(draft: Draft, graph: str, inside: Collection[str], old: str, new: str) -> None:
-    """Lead every edge that reaches `old` from outside to `new`."""
-    while edge := next(
-        (
-            e
-            for e in draft.graph(graph).topology.edges
-            if e.target == old and e.source not in inside
-        ),
-        None,
-    ):
-        reconnect(draft, Reconnect(graph, edge, target=new))
+def _hand_over(step: Step, nodes: Collection[str], entry: str) -> None:
+    """Remove nodes that now live elsewhere, and lead the edges that reached them to `entry`."""
+    edges = step.graph.topology.edges
+    incoming = [edge for edge in edges if edge.target in nodes and edge.source not in nodes]
+    retarget(step, incoming, entry)
+    with step.draft.keeping_functions():
+        remove_parts(step, Parts(nodes=set(nodes), kept=incoming))
 
 
 def inline(draft: Draft, edit: Inline) -> None:
@@ -107,48 +104,61 @@ def inline(draft: Draft, edit: Inline) -> None:
     names = {name: f"{node}__{name}" for name in child.code.nodes}
     for name in names.values():
         check_new_name(look, name)
-    _add_children(draft, graph, node, names, onward)
-    _redirect(draft, graph, (), node, names[entry])
+    jumps = any(edge.kind in ("goto", "send") for edge in child.graph.topology.edges)
+    at = last_call(look).site
+    near = can_be_written_at(Excerpt(child, names), at, syntax.last_line(at.node) + 1)
+    if near and not jumps and not last:
+        with draft.step(graph) as step:
+            _graft_children(step, child, names, onward)
+            _dissolve(step, node, names[entry])
+        return
+    if near and (not jumps or _own_statements(look, node)):
+        _share_children(draft, graph, node, names, onward, jumps=jumps)
+    else:
+        # The functions are out of sight, or other users need their jumps as they are.
+        fragment = Fragment(draft, look.graph.path, copy_nodes(child, names))
+        rename_nodes(fragment, names, functions=False)
+        insert(draft, graph, fragment, None, onward)
     while last and (edge := _first_from(draft, graph, node)):
         reconnect(draft, Reconnect(graph, edge, source=names[last]))
     with draft.step(graph) as step:
-        for statement in _own_statements(step, node):
-            step.patch(step.code.creation.site).drop(statement)
-        remove_parts(step, Parts(nodes={node}))
+        _dissolve(step, node, names[entry])
     draft.renamed.clear()
+
+
+def _dissolve(step: Step, node: str, entry: str) -> None:
+    for statement in _own_statements(step, node):
+        step.patch(step.code.creation.site).drop(statement)
+    _hand_over(step, {node}, entry)
 
 
 def _first_from(draft: Draft, graph: str, node: str) -> Edge | None:
     return next((e for e in draft.graph(graph).topology.edges if e.source == node), None)
 
 
-def _add_children(
-    draft: Draft, graph: str, node: str, names: dict[str, str], onward: str | None
+def _share_children(
+    draft: Draft, graph: str, node: str, names: dict[str, str], onward: str | None, *, jumps: bool
 ) -> None:
-    """Use the subgraph's functions where they are; copy them if that would disturb other users."""
+    """Add the subgraph's nodes with the functions that they have, whose jumps get the new names."""
     inner = f"{graph}{SEPARATOR}{node}"
-    look, child = draft.look(graph), draft.look(inner)
-    at = last_call(look).site
-    jumps = any(edge.kind in ("goto", "send") for edge in child.graph.topology.edges)
-    near = can_be_written_at(Excerpt(child, names), at, syntax.last_line(at.node) + 1)
-    if not near or (jumps and not _own_statements(look, node)):
-        fragment = Fragment(draft, look.graph.path, copy_nodes(child, names))
-        rename_nodes(fragment, names, functions=False)
-        insert(draft, graph, fragment, None, onward)
-        return
     if jumps:
-        generated, draft.generated = draft.generated, frozenset()
-        for old, new in names.items():
-            rename_node(draft, RenameNode(inner, old, new), keep_labels=True)
-        draft.generated, names = generated, {new: new for new in names.values()}
+        with draft.keeping_functions():
+            for old, new in names.items():
+                rename_node(draft, RenameNode(inner, old, new), keep_labels=True)
+        names = {new: new for new in names.values()}
+    child = draft.look(inner)
     with draft.step(graph) as step:
-        child = draft.look(inner)
-        leaving = {edge.source for edge in child.graph.topology.edges}
-        ends = [Edge(new, onward) for old, new in names.items() if onward and old not in leaving]
-        excerpt = Excerpt(child, names, end=onward, extra=ends)
-        graft(step, excerpt)
+        excerpt = _graft_children(step, child, names, onward)
     draft.unwatched = {(child.graph.path, child.graph.id)}
     finish_jumps(draft, graph, excerpt)
+
+
+def _graft_children(step: Step, child: Step, names: dict[str, str], onward: str | None) -> Excerpt:
+    leaving = {edge.source for edge in child.graph.topology.edges}
+    ends = [Edge(new, onward) for old, new in names.items() if onward and old not in leaving]
+    excerpt = Excerpt(child, names, end=onward, extra=ends)
+    graft(step, excerpt)
+    return excerpt
 
 
 def _own_statements(step: Step, node: str) -> list[ast.stmt]:
@@ -168,7 +178,7 @@ def _own_statements(step: Step, node: str) -> list[ast.stmt]:
     given = step.node(node).call.arguments.values()
     inside = {part for tree in (*statements, *given) for part in ast.walk(tree)}
     for name in {name for statement in statements for name in syntax.bound_by(statement)}:
-        if not inside.issuperset(_uses(added.source.tree, name)):
+        if not inside.issuperset(_uses(added.source, name)):
             return []
         if sites[0].scope is None and outside_user(step, added.source, name):
             return []
@@ -178,5 +188,6 @@ def _own_statements(step: Step, node: str) -> list[ast.stmt]:
     return [] if attributes else statements
 
 
-def _uses(tree: ast.Module, name: str) -> Iterator[ast.Name]:
-    return (part for part in ast.walk(tree) if isinstance(part, ast.Name) and part.id == name)
+def _uses(source: Source, name: str) -> Iterator[ast.Name]:
+    parts = (part for tree in syntax.statements_with(source, name) for part in ast.walk(tree))
+    return (part for part in parts if isinstance(part, ast.Name) and part.id == name)

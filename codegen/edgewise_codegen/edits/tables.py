@@ -86,7 +86,11 @@ def change_table(step: Step, router: Router, change: TableChange) -> None:
     if code.form in ("dict", "list", "unknown"):
         _change_display(step, router, change, plain)
     elif answered or shared or not (plain and new and _literal_is_table(step, router)):
-        sent = {edge.target: edge.target for edge in router.edges if edge.label is None}
+        sent = {
+            edge.target: edge.target
+            for edge in router.edges
+            if edge.label is None and edge.target in step.want.nodes
+        }
         at = code.call.site
         entries = {_label(step, k, at): step.spell(v, at) for k, v in (new | sent).items()}
         add_argument(step, code.call, "path_map", table_text(entries))

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from pathlib import Path
 
+from edgewise.collector import collector_paused
 from edgewise.errors import GraphError
 from edgewise.nodes.location import node_files
 from edgewise.project import SETTINGS_FILE, project_root
@@ -15,7 +16,6 @@ from edgewise_codegen.export.rewrite import Rewrite
 from edgewise_codegen.files import SourceFile, read_bytes, write_together
 from edgewise_codegen.model import Dialect, Graph, Source
 from edgewise_codegen.read import Reader, find_graph
-from edgewise_codegen.read.reader import collection_paused
 from edgewise_codegen.read.sources import Files, may_hold_graph
 
 
@@ -26,7 +26,7 @@ class ExportRefused(GraphError):
 def export_module(path: Path, to: Dialect, out: Path, *, replace: bool = False) -> list[str]:
     """Writes the module to the file `out`, or with its imports into that folder. Gives notices."""
     path = path.resolve()
-    with collection_paused():
+    with collector_paused():
         rewrites, graphs = _read(path, to)
         texts, notices = _converted(path, rewrites, graphs, to)
     sources = {p: file.source for p, file in rewrites.items()}

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 
 from edgewise.graph.topology import END, label_text
 from edgewise_codegen.model import Site, Write
-from edgewise_codegen.read.calls import enter
-from edgewise_codegen.read.classes import attribute, lineage
+from edgewise_codegen.read.callables import function_of, results_of
 from edgewise_codegen.read.frames import World
 from edgewise_codegen.read.imports import engine_name
 from edgewise_codegen.read.shortcut import evident_writes
@@ -15,14 +14,11 @@ from edgewise_codegen.read.values import (
     INPUT,
     NONE,
     UNKNOWN,
-    Arguments,
     Builder,
-    Class,
     Compiled,
     Const,
     External,
     Function,
-    Guard,
     Instance,
     Items,
     Made,
@@ -34,7 +30,7 @@ from edgewise_codegen.read.values import (
     text_of,
 )
 
-_INJECTED = ("config", "runtime", "writer", "store")
+_AGENTS = (".create_react_agent", ".create_agent")
 
 
 @dataclass(slots=True)
@@ -64,36 +60,14 @@ class Behaviour:
     always_goes: str | None = None
 
 
-def function_of(world: World, value: Value) -> tuple[Function | None, bool]:
-    """The function behind a callable, and whether it is called with nothing in between."""
-    match value:
-        case Function():
-            return value, not value.decorated
-        case Instance() if type(method := attribute(world, value, "__call__")) is Function:
-            return method, not method.decorated
-        case Made(_, args, keywords):
-            given = force(args[0] if args else keywords.get("func", UNKNOWN))
-            return (given if type(given) is Function else None), False
-    return None, False
-
-
-def _returns(world: World, value: Value, behaviour: Behaviour) -> list[Value]:
+def _returns(
+    world: World, value: Value, behaviour: Behaviour, *, is_tool: bool = False
+) -> list[Value]:
     function, plain = function_of(world, value)
     if function is None:
         return [UNKNOWN]
     behaviour.function, behaviour.plain = function, plain
-    before = world.guards, world.stack, world.in_body
-    world.guards, world.stack, world.in_body = (Guard(function.site),), (), True
-    world.may_stop = world.asks = False
-    world.set_on_input = []
-    # The engine fills `config` and its like by name, and leaves other parameters their defaults.
-    given = {name: UNKNOWN for name in function.defaults if name in _INJECTED}
-    try:
-        found = options(enter(world, function, Arguments([INPUT], given, function.site)))
-    except RecursionError:
-        found = [UNKNOWN]
-    finally:
-        world.guards, world.stack, world.in_body = before
+    found = results_of(world, function, is_tool=is_tool)
     behaviour.may_stop = world.may_stop or not plain
     if world.asks:
         behaviour.role = "person"
@@ -102,8 +76,7 @@ def _returns(world: World, value: Value, behaviour: Behaviour) -> list[Value]:
 
 def node_behaviour(world: World, action: Value) -> Behaviour:
     if type(action) is Function and (writes := evident_writes(action)) is not None:
-        wrapped = action.decorated
-        return Behaviour(action, not wrapped, may_stop=wrapped, role=_role(action), writes=writes)
+        return Behaviour(action, True, may_stop=False, role=_role(action), writes=writes)
     behaviour = Behaviour()
     choices = options(action)
     match choices:
@@ -111,15 +84,26 @@ def node_behaviour(world: World, action: Value) -> Behaviour:
             return Behaviour(role="subgraph", subgraph=builder)
         case [Made(maker) as made] if engine_name(maker) == "prompt_node":
             return _prompt_behaviour(made)
-        case [Made(maker)] if maker.endswith((".create_react_agent", ".create_agent")):
-            return Behaviour(role="prompt", understood=False)
-        case [Made(maker, site=site)] if engine_name(maker) == "ToolNode":
-            # A tool may answer with a Command of its own.
-            return Behaviour(role="tool", understood=False, writes=[Write("messages", site, False)])
+        case [Made(maker, args, keywords)] if maker.endswith(_AGENTS):
+            # An agent is a graph of its own, so its tools reach ours through Command.PARENT.
+            tools = _tools_behaviour(world, args[1] if args[1:] else keywords.get("tools", NONE))
+            jumps = [Jump(jump.name, jump.send) for jump in tools.jumps if jump.parent]
+            return Behaviour(role="prompt", understood=False, single=False, jumps=jumps)
+        case [Made(maker, args, keywords, site)] if engine_name(maker) == "ToolNode":
+            tools = _tools_behaviour(world, args[0] if args else keywords.get("tools", NONE))
+            writes = [Write("messages", site, False)]
+            return Behaviour(
+                role="tool",
+                understood=False,
+                single=False,
+                lost=tools.lost,
+                jumps=tools.jumps,
+                writes=writes,
+            )
     results = [result for choice in choices for result in _returns(world, choice, behaviour)]
     outcomes = [_outcome(behaviour, result) for result in results]
     keys = set.intersection(*(keys for keys, _ in outcomes))
-    behaviour.writes = [Write(w.key, w.site, w.key in keys) for w in behaviour.writes]
+    behaviour.writes = [w._replace(always=w.key in keys) for w in behaviour.writes]
     if INPUT in results:
         behaviour.writes += [
             Write(key.value, key.use, False, in_place=True)
@@ -131,6 +115,15 @@ def node_behaviour(world: World, action: Value) -> Behaviour:
     behaviour.plain &= len(choices) == 1
     if behaviour.role == "function" and behaviour.function:
         behaviour.role = _role(behaviour.function)
+    return behaviour
+
+
+def _tools_behaviour(world: World, tools: Value) -> Behaviour:
+    """Where the project's own tools may send a run, by answering with a `Command`."""
+    behaviour = Behaviour()
+    for tool in members(tools):
+        for result in _returns(world, tool, behaviour, is_tool=True):
+            _outcome(behaviour, result)
     return behaviour
 
 
@@ -181,11 +174,22 @@ def _outcome(behaviour: Behaviour, result: Value) -> tuple[set[str], str | None]
                     behaviour.understood = False
         case Made(maker) if engine_name(maker) == "Send":
             _jumps(behaviour, result)
+        case Made(_, args, keywords):
+            given = [item for value in (*args, *keywords.values()) for item in members(value)]
+            behaviour.lost |= "goto" in keywords or any(map(_is_jump, given))
+            behaviour.understood = False
         case Instance() | Const():
             pass
         case _:
             behaviour.understood &= result is INPUT
     return set(), None
+
+
+def _is_jump(value: Value) -> bool:
+    if type(value) is not Made:
+        return False
+    name = engine_name(value.maker)
+    return name == "Send" or (name == "Command" and "goto" in value.keywords)
 
 
 def _is_none(value: Value) -> bool:
@@ -199,7 +203,7 @@ def _update(behaviour: Behaviour, update: Value) -> set[str]:
     for name, (key, _) in update.entries.items():
         site: Site | None = key.use or key.literal
         if isinstance(name, str) and site:
-            behaviour.writes.append(Write(name, site, False))
+            behaviour.writes.append(Write(name, site, False, filtered=update.filtered))
             if name not in update.maybe:
                 sure.add(name)
     return sure
@@ -268,35 +272,3 @@ def started(group: list[Jump], table: Mapping[str | None, str] | None = None) ->
     labels = [label_text(jump.name.value) for jump in group if not jump.send]
     named = labels if table is None else [table[label] for label in labels if label in table]
     return (*dict.fromkeys(named), *(label_text(jump.name.value) for jump in group if jump.send))
-
-
-def callable_name(value: Value) -> str | None:
-    """The name that an engine gives to a node or router that is added without one."""
-    match force(value):
-        case Function() as function:
-            return (
-                text_of(function.renamed) if function.renamed else (function.wraps or function).name
-            )
-        case Instance(of, attributes=attributes):
-            # A Runnable goes by its `name`, which cannot be told from any other attribute.
-            if "__name__" in attributes:
-                return text_of(attributes["__name__"])
-            return None if lineage(of)[1] else of.node.name
-        case Class() as of:
-            return of.node.name
-        case External(name):
-            return name.rpartition(".")[2]
-        case Compiled(_, given):
-            return text_of(given)
-        case Made(_, _, keywords) if "name" in keywords:
-            return text_of(keywords["name"])
-        case Made(maker) if engine_name(maker) == "ToolNode":
-            return "tools"
-        case Made(maker, [first, *_]) if engine_name(maker) == "prompt_node":
-            return text_of(first)
-        case Made(maker) if engine_name(maker) == "match_router":
-            return "match_router"
-        case Made(maker, [first, *_]) if maker.endswith((".RunnableLambda", ".RunnableCallable")):
-            return callable_name(first)
-        case _:
-            return None

@@ -17,6 +17,7 @@ from edgewise_codegen.read.values import (
     Const,
     External,
     Function,
+    Guard,
     Instance,
     Items,
     Lazy,
@@ -96,6 +97,14 @@ def call_value(frame: Frame, callee: Value, call: Arguments) -> Value:
                     return instantiate(world, callee, call)
                 return enter(world, callee, call)
 
+            # A function inside the one being explored may change that one's variables.
+            if (
+                world.in_body
+                and isinstance(callee, Function)
+                and callee.closure.function in world.stack
+            ):
+                world.may_stop = True
+                return work()
             bound = list(callee.args) if isinstance(callee, Function) else []
             if not world.in_body and (callee.site.source is world.root or builders_in(bound)):
                 return work()
@@ -103,6 +112,8 @@ def call_value(frame: Frame, callee: Value, call: Arguments) -> Value:
         case External("builtins.getattr") if len(call.args) > 1:
             name = text_of(call.args[1])
             return get_attribute(frame, call.args[0], name) if name else UNKNOWN
+        case External("builtins.map") if len(call.args) == 2 and not world.in_body:
+            return _mapped(frame, call)
         case External(name):
             if not name.startswith(_ONLY_LOOK):
                 _escape(call)
@@ -119,6 +130,19 @@ def call_value(frame: Frame, callee: Value, call: Arguments) -> Value:
         case _:
             _escape(call)
             return UNKNOWN
+
+
+def _mapped(frame: Frame, call: Arguments) -> Value:
+    world = frame.world
+    function, items = call.args
+    found, exact = containers.iterate(world, items)
+
+    def work() -> Value:
+        results = [call_value(frame, function, call._replace(args=[item])) for item in found]
+        return Items(results, world.guards, exact)
+
+    guards = world.guards if exact else (*world.guards, Guard(call.site))
+    return world.within(guards, world.stack, False, work)
 
 
 def _unless_needed(frame: Frame, call: Arguments, work: Callable[[], Value]) -> Value:

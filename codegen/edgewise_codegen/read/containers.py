@@ -106,6 +106,7 @@ def update(world: World, table: Table, more: Value) -> None:
     choices = options(more)
     for choice in choices:
         if type(choice) is Table and world.spend(len(choice.entries) // 8):
+            table.filtered |= choice.filtered
             for name, (key, value) in list(choice.entries.items()):
                 store(world, table, key, value, len(choices) == 1 and name not in choice.maybe)
             for value in choice.others:
@@ -142,6 +143,7 @@ def blur(value: Value) -> None:
     elif type(value) is Table:
         value.maybe.update(value.entries)
         value.others = [UNKNOWN]
+        value.filtered = True
 
 
 def item(container: Value, key: Value, default: Value | None = None) -> Value:
@@ -230,10 +232,12 @@ def discard(world: World, table: Table, key: Value) -> None:
     key = force(key)
     if type(key) is not Const:
         table.maybe.update(table.entries)
+        table.filtered = True
     elif not world.doubt(table.guards):
         table.entries.pop(key.value, None)
     elif key.value in table.entries:
         table.maybe.add(key.value)
+        table.filtered = True
 
 
 def fill(world: World, table: Table, call: Arguments) -> Table:

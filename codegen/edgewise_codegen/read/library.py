@@ -25,6 +25,7 @@ from edgewise_codegen.read.values import (
     Value,
     Wire,
     force,
+    one_of,
     text_of,
 )
 
@@ -84,6 +85,8 @@ def call_external(frame: Frame, name: str, call: Arguments) -> Value:
     match name, call.args:
         case "typing.cast", [_, value]:
             return value
+        case "random.choice", [items] if world.in_body:
+            return one_of(iterate(world, items)[0])
         case "functools.partial", [first, *rest] if type(function := force(first)) is Function:
             keywords = {**(function.keywords or {}), **call.keywords}
             return replace(function, args=(*function.args, *rest), keywords=keywords)
@@ -115,6 +118,8 @@ def _builtin(frame: Frame, name: str, call: Arguments) -> Value:
             match constant(lambda: len(range(*bounds))):
                 case Const(int(count)) if count <= MAX_ITEMS and world.spend(count):
                     return Items([Const(number) for number in range(*bounds)], world.guards)
+        case "next", [items, *default] if world.in_body:
+            return one_of([*iterate(world, items)[0], *default])
         case "zip", _:
             columns = [iterate(world, value) for value in call.args]
             if all(exact for _, exact in columns):

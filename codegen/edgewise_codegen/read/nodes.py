@@ -6,7 +6,8 @@ from collections.abc import Callable
 from edgewise.graph.topology import Edge, Node
 from edgewise_codegen.model import Graph, NodeCode, Role
 from edgewise_codegen.read.annotations import input_type, literal_names, return_type
-from edgewise_codegen.read.behaviour import Behaviour, Jump, callable_name, node_behaviour, started
+from edgewise_codegen.read.behaviour import Behaviour, Jump, node_behaviour, started
+from edgewise_codegen.read.callables import callable_name
 from edgewise_codegen.read.containers import iterate
 from edgewise_codegen.read.draft import Draft, Step
 from edgewise_codegen.read.values import UNKNOWN, Builder, Const, Value, force, options, truth

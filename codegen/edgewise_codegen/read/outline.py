@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from edgewise_codegen.files import with_plain_line_ends
 from edgewise_codegen.model import Source
 
 _WIRING = (
@@ -60,7 +61,7 @@ class Outline:
 
     @cached_property
     def _lines(self) -> list[str]:
-        return self._source.text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        return with_plain_line_ends(self._source.text).split("\n")
 
     @cached_property
     def _aliases(self) -> str:

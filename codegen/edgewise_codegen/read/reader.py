@@ -1,11 +1,10 @@
 """Reads a module's graphs, and finds one by name."""
 
-import gc
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 
+from edgewise.collector import collector_paused
 from edgewise.errors import did_you_mean
 from edgewise_codegen.model import Graph, Module, ReadError, Source
 from edgewise_codegen.read.assemble import Assembler
@@ -27,7 +26,7 @@ class Reader:
         """The graphs that a file creates. `texts` stand in for files that are not saved yet."""
         path = path.resolve()
         files = self.files(texts)
-        with collection_paused():
+        with collector_paused():
             world = World(files, files.source(path), run_module)
             try:
                 return Module(path, _graphs(world), files.opened)
@@ -46,18 +45,6 @@ class Reader:
     def forget(self, path: Path) -> None:
         """Free a file's tree, where it is unlikely to be read again."""
         self._parsed.pop(path.resolve(), None)
-
-
-@contextmanager
-def collection_paused() -> Iterator[None]:
-    """Collecting garbage while a tree grows finds none, and takes longer than the reading."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def _graphs(world: World) -> tuple[Graph, ...]:

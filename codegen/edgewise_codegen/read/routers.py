@@ -5,7 +5,8 @@ from typing import Literal
 from edgewise.graph.topology import Edge, Router, label_text
 from edgewise_codegen.model import Dialect, Role, RouterCode, Site
 from edgewise_codegen.read.annotations import input_type, is_literal, literal_names, return_type
-from edgewise_codegen.read.behaviour import Behaviour, callable_name, router_behaviour, started
+from edgewise_codegen.read.behaviour import Behaviour, router_behaviour, started
+from edgewise_codegen.read.callables import callable_name
 from edgewise_codegen.read.draft import Draft, Step
 from edgewise_codegen.read.values import (
     NONE,

@@ -19,6 +19,8 @@ def evident_writes(function: Function) -> list[Write] | None:
     node = function.node
     if isinstance(node, ast.Lambda) or function.args or function.keywords or function.defaults:
         return None
+    if function.decorators:
+        return None
     *steps, last = node.body
     if type(last) is not ast.Return or type(last.value) is not ast.Dict:
         return None

@@ -4,15 +4,13 @@ import ast
 import sys
 import warnings
 from collections.abc import Mapping
-from importlib.util import decode_source
 from pathlib import Path
 
 from edgewise.project import project_root
+from edgewise_codegen.files import MAX_BYTES, TOO_BIG, SourceFile
 from edgewise_codegen.model import ReadError, Source
 from edgewise_codegen.read.reparse import reparse
 
-MAX_BYTES = 5_000_000
-TOO_BIG = f"The file is over the limit of {MAX_BYTES // 1_000_000} MB. Split it into modules."
 TOO_DEEP = "The code is nested too deeply to read. Split the longest expression or block."
 
 # A project's own folder may share one of these names without being what the import means.
@@ -28,20 +26,6 @@ LIBRARIES = sys.stdlib_module_names | {
 
 def is_library(module: str) -> bool:
     return module.partition(".")[0] in LIBRARIES
-
-
-def read_text(path: Path) -> str:
-    """A module's text, decoded as Python would."""
-    try:
-        if path.exists() and not path.is_file():
-            raise ReadError(path, "This is not a file. Name a Python module.")
-        if path.stat().st_size > MAX_BYTES:
-            raise ReadError(path, TOO_BIG)
-        return decode_source(path.read_bytes())
-    except OSError as error:
-        raise ReadError(path, f"The file cannot be read: {error.strerror}.") from error
-    except (SyntaxError, UnicodeError, LookupError) as error:
-        raise ReadError(path, "The file is not UTF-8 text. Save it as UTF-8.") from error
 
 
 def may_hold_graph(path: Path) -> bool:
@@ -81,7 +65,7 @@ class Files:
         self.opened: dict[Path, Source] = {}
 
     def source(self, path: Path) -> Source:
-        text = self._texts[path] if path in self._texts else read_text(path)
+        text = self._texts[path] if path in self._texts else SourceFile.read(path).text
         source = self._parsed.get(path)
         if source is None or source.text != text:
             source = self._parsed[path] = parse(path, text, source)

@@ -1,6 +1,7 @@
 """Walks statements in order, down every branch that a run might take."""
 
 import ast
+import re
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from typing import Any
@@ -28,6 +29,7 @@ from edgewise_codegen.read.values import (
     force,
     one_of,
     options,
+    text_of,
 )
 
 
@@ -119,11 +121,16 @@ def _try(frame: Frame, statement: ast.Try) -> Flow:
     """The body is taken to succeed; a handler is one more way that things might go."""
     world = frame.world
     handlers = [h.body for h in statement.handlers if not _stands_in(frame, statement, h)]
-    before = frame.copy_of(frame.names)
-    flow = run_block(frame, statement.body) or run_block(frame, statement.orelse)
+    flow: Flow = None
+    stages = []
+    for block in [[part] for part in statement.body] if world.in_body else [statement.body]:
+        stages.append(frame.copy_of(frame.names))
+        if flow := run_block(frame, block):
+            break
+    flow = flow or run_block(frame, statement.orelse)
     if handlers:
         succeeded, guards = frame.names, world.guards
-        frame.merge([before, succeeded])
+        frame.merge([*stages, succeeded])
         failure = _branches(frame, statement, handlers)
         if failure is not None:
             frame.names = succeeded
@@ -158,6 +165,9 @@ def _loop(frame: Frame, statement: ast.For | ast.AsyncFor | ast.While) -> Flow:
         values, exact = containers.iterate(world, evaluate(frame, statement.iter))
     if not world.spend(len(values) * (1 + (statement.end_lineno or 0) - statement.lineno)):
         values, exact = [UNKNOWN], False
+    # What one turn leaves in a variable, the next may pass on or return.
+    if world.in_body and not exact and _carries_name(frame, statement):
+        values = values * 2
     outer = frame.broken, frame.continued, world.loop
     frame.broken, world.loop = [], statement
     guards, returns, site = world.guards, len(frame.returns), frame.site(statement)
@@ -186,6 +196,12 @@ def _loop(frame: Frame, statement: ast.For | ast.AsyncFor | ast.While) -> Flow:
     return flow
 
 
+def _carries_name(frame: Frame, loop: ast.stmt) -> bool:
+    """Whether a loop assigns to a variable that holds a constant text when the loop begins."""
+    names = [name for name, value in frame.names.items() if type(value) is Const and text_of(value)]
+    return any(re.search(rf"\b{name} *=", frame.outline.text(loop)) for name in names)
+
+
 def _break(frame: Frame, statement: ast.Break) -> Flow:
     frame.broken.append(frame.copy_of(frame.names))
     return Exit.BREAK
@@ -207,6 +223,7 @@ def _raise(frame: Frame, statement: ast.Raise) -> Flow:
 
 
 def _assert(frame: Frame, statement: ast.Assert) -> None:
+    evaluate(frame, statement.test)
     frame.world.may_stop = True
 
 
@@ -285,7 +302,7 @@ def _define_function(frame: Frame, statement: ast.FunctionDef | ast.AsyncFunctio
             case Function() if decorator.closure.outline.wires(decorator.node):
                 call_value(frame, decorator, Arguments([function], {}, frame.site(expression)))
             case _:
-                function.decorated = True
+                function.decorators += (decorator,)
     frame.names[statement.name] = value
     if frame.source is frame.world.root and not frame.world.in_body:
         frame.world.functions.append(function)

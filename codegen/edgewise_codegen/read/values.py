@@ -61,13 +61,17 @@ class Items(Value):
 
 @dataclass(slots=True, eq=False)
 class Table(Value):
-    """A dict. It might lack the keys in `maybe`; `others` are the values under unknown keys."""
+    """A dict. It might lack the keys in `maybe`; `others` are the values under unknown keys.
+
+    `filtered` means that code which cannot be followed may have taken any key out for good.
+    """
 
     entries: dict[object, tuple[Const, Value]]
     guards: Guards
     site: Site | None = None
     maybe: set[object] = field(default_factory=set)
     others: list[Value] = field(default_factory=list)
+    filtered: bool = False
 
     @property
     def exact(self) -> bool:
@@ -119,7 +123,7 @@ class Namespace(Value):
 class Function(Value):
     """`args` and `keywords` are bound already. `run` works out its body in a prepared frame.
 
-    `renamed` is what was assigned to its `__name__`.
+    `decorators` may wrap it, and `renamed` is what was assigned to its `__name__`.
     """
 
     node: FunctionNode
@@ -131,7 +135,7 @@ class Function(Value):
     binding: str = "method"
     args: tuple[Value, ...] = ()
     keywords: Mapping[str, Value] | None = None
-    decorated: bool = False
+    decorators: tuple[Value, ...] = ()
     wraps: "Function | None" = None
     renamed: Value | None = None
 

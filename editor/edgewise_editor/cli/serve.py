@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from edgewise.project import Target, project_root
-from edgewise_codegen.read.sources import parse, read_text
+from edgewise_codegen.read import Reader
 from edgewise_editor.cli.following import Python
 from edgewise_editor.runs.environment import child_environment, nearest_manifest
 from edgewise_editor.runs.pool import SessionPool
@@ -47,6 +47,6 @@ def serve(
     with SessionPool(target, python, workers) as pool, suppress(KeyboardInterrupt):
         module = pool.first.target.path.resolve()
         name = name or re.sub(r"[^A-Za-z0-9_-]+", "_", module.stem).strip("_") or "graph"
-        about = ast.get_docstring(parse(module, read_text(module)).tree) or f"Run {name}."
+        about = ast.get_docstring(Reader().files().source(module).tree) or f"Run {name}."
         service = Service(name, about, module, pool.first.root, pool.loaded, pool.perform)
         server.serve(service, address, max_request_mb * 1_000_000)

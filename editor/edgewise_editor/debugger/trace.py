@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from operator import attrgetter
 
+from edgewise.collector import collector_paused
 from edgewise.graph.topology import END, SEPARATOR, START, Edge, Topology
 from edgewise.trace.log import News, RunLog
 from edgewise.trace.records import Crossing, Note, RunInfo, Step, Task, prefix_of, task_id
-from edgewise.trace.values import Value, collector_paused
+from edgewise.trace.values import Value
 from edgewise_editor.canvas.overlay import NodeRun, NodeStatus
 from edgewise_editor.debugger.clock import GAP, Clock
 

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from edgewise.collector import collector_paused
 from edgewise.graph.topology import DrawnEdges, Edge, Topology
 from edgewise.trace.store import RunStore
-from edgewise.trace.values import collector_paused
 
 
 @dataclass(frozen=True, slots=True)

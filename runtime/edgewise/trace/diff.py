@@ -8,10 +8,10 @@ from itertools import zip_longest
 from operator import attrgetter
 from typing import Any, Final
 
+from edgewise.collector import collector_paused
 from edgewise.trace.log import RunLog
 from edgewise.trace.records import Crossing, owner_of
 from edgewise.trace.store import RunRef, RunStore
-from edgewise.trace.values import collector_paused
 
 
 class Absent(Enum):

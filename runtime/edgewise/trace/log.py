@@ -2,10 +2,12 @@
 
 import json
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
 
+from edgewise.collector import collector_paused
 from edgewise.errors import StoreError
 from edgewise.trace.backend import RUN_BITS, Backend
 from edgewise.trace.records import (
@@ -20,10 +22,10 @@ from edgewise.trace.records import (
     owner_of,
 )
 from edgewise.trace.replay import Replay
-from edgewise.trace.values import Value, collector_paused
+from edgewise.trace.values import Value
 
-# For each key, the index of each step that wrote it and the task that did.
-Writers = dict[str, list[tuple[int, Task | None]]]
+# The indexes of the steps in which each key was written.
+Writers = dict[str, list[int]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,24 +169,27 @@ class RunLog:
 
     def writer_of(self, key: str, step: Step | None = None, path: str = "") -> Task | None:
         """The task that last wrote a key, up to `step`; none if it was last edited by hand."""
-        writers = self._writers(step.path if step else path).get(key, [])
-        place = bisect_right(writers, step.index if step else len(self.steps), key=itemgetter(0))
-        return writers[place - 1][1] if place else None
+        written = self._writers(step.path if step else path).get(key, [])
+        place = bisect_right(written, step.index if step else len(self.steps))
+        if not place or (found := self.steps[written[place - 1]]).kind == "edit":
+            return None
+        tasks = [self.tasks[id] for id in found.tasks]
+        writers = [task for task in tasks if any(name == key for name, _ in task.update)]
+        # A key that changed with no write was changed in place, or is a default.
+        return writers[-1] if writers else tasks[0] if found.number else None
 
     def _writers(self, path: str) -> Writers:
         """Made on first use, so that opening a run does not pay for it."""
         steps = self.steps_at(path)
         indexed, count, writers = self._indexes.get(path, (None, 0, {}))
         if indexed is not steps:
-            count, writers = 0, {}
+            count, writers = 0, defaultdict(list)
         for step in steps[count:]:
-            tasks = [] if step.kind == "edit" else [self.tasks[id] for id in step.tasks]
-            by_key: dict[str, Task | None] = {}
-            if step.kind == "edit" or len(tasks) == 1:
-                # A key that changed with no write was changed in place, or is a default.
-                by_key = dict.fromkeys(step.changed, tasks[0] if tasks and step.number else None)
-            by_key.update((key, task) for task in tasks for key, _ in task.update)
-            for key, writer in by_key.items():
-                writers.setdefault(key, []).append((step.index, writer))
+            edit = step.kind == "edit"
+            for key in step.changed if edit or len(step.tasks) == 1 else ():
+                writers[key].append(step.index)
+            for id in () if edit else step.tasks:
+                for key, _ in self.tasks[id].update:
+                    writers[key].append(step.index)
         self._indexes[path] = (steps, len(steps), writers)
         return writers

@@ -1,37 +1,20 @@
 """A stored value, read only when it is asked for."""
 
-import gc
 import json
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from edgewise.collector import collector_paused
 from edgewise.errors import ResumeError, StoreError
 from edgewise.trace import codec
 from edgewise.trace.backend import Backend
 from edgewise.trace.patches import EDIT, SET, apply
+from edgewise.trace.repeats import unfolded
 from edgewise.trace.secrets import reveal, show_names
 from edgewise.trace.shadow import TAG
 
 LARGEST_PREVIEWED = 200_000
-MANY_OBJECTS = 20_000
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Reading makes many objects and no garbage; collections would double its time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            if gc.get_count()[0] > MANY_OBJECTS and not gc.get_freeze_count():
-                # This makes them old without the walk over all of them that is now overdue.
-                gc.freeze()
-                gc.unfreeze()
-            gc.enable()
 
 
 class Value:
@@ -115,7 +98,7 @@ class Value:
                 text = reveal(text, missing) if with_secrets else show_names(text)
                 tree = None
                 for value, data in zip(chain, json.loads(text), strict=True):
-                    tree = apply(tree, value._slot[0], data)
+                    tree = apply(tree, value._slot[0], unfolded(data))
                 for word, reason in missing.items():
                     # A later patch may have taken it out again.
                     if word in json.dumps(tree):

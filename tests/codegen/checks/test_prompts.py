@@ -48,3 +48,19 @@ def test_a_fault_in_a_prompt_node_is_found_once(check, node_file, problems):
 def test_a_prompt_may_use_the_keys_of_a_payload(check):
     module = MODULE.replace('add_edge(START, "ask")', SENT)
     assert check("output: answer\nprompt: Say {{ page }}", module) == []
+
+
+@pytest.mark.parametrize(
+    ("enum", "answer", "codes"),
+    [
+        ("[good, bad]", 'state["answer"]', []),
+        ("[good, bad, odd]", 'state["answer"]', ["unmapped-route"]),
+        ("[good, poor]", 'state["answer"]', ["stale-annotation", "unmapped-route"]),
+        ("[GOOD, BAD]", 'state["answer"].lower()', []),
+    ],
+)
+def test_a_router_that_passes_on_an_answer_needs_the_labels_of_its_enum(check, enum, answer, codes):
+    wiring = 'builder.add_conditional_edges("ask", pick, {"good": "__end__", "bad": "ask"})'
+    module = f"{MODULE}def pick(state):\n    return {answer}\n{wiring}\n"
+    node_file = f"output: answer\nprompt: hi\noutput_schema: {{type: string, enum: {enum}}}"
+    assert [code for code, *_ in check(node_file, module)] == codes

@@ -5,6 +5,7 @@ import pytest
 
 from edgewise_codegen import AddNode, ChangedOnDisk, Document, EditRefused, MergeConflict
 from edgewise_codegen.files import FileError, write_together
+from edgewise_codegen.model import ReadError
 from tests.codegen.edits.documents import opened
 from tests.codegen.edits.styles import PLAIN
 
@@ -97,7 +98,7 @@ def test_a_change_on_disk_is_merged_and_never_overwritten(tmp_path):
     document.save()
     assert "Sort mail" in document.path.read_text()
     assert "audit" in document.path.read_text()
-    assert (document.sync(), document.changed_on_disk()) == (False, ())
+    assert not document.sync()
 
 
 def test_changes_to_the_same_line_are_left_to_the_user(tmp_path):
@@ -142,8 +143,8 @@ def test_a_syntax_error_keeps_the_last_graphs_and_stops_edits(tmp_path):
 
 
 def test_a_missing_or_binary_file_gets_a_message(tmp_path):
-    with pytest.raises(FileError, match="does not exist"):
+    with pytest.raises(ReadError, match="does not exist"):
         Document.open(tmp_path / "flow.py")
     (tmp_path / "flow.py").write_bytes(PLAIN.encode("utf-16"))
-    with pytest.raises(FileError, match="UTF-8"):
+    with pytest.raises(ReadError, match="UTF-8"):
         Document.open(tmp_path / "flow.py")

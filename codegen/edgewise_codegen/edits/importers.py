@@ -1,0 +1,75 @@
+"""The project's files that import a graph's module, and what they say when they run it."""
+
+import ast
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from edgewise.project import project_root
+from edgewise_codegen.edits import syntax
+from edgewise_codegen.edits.draft import Step
+from edgewise_codegen.files import SourceFile
+from edgewise_codegen.model import ReadError, Site, Source
+
+_MOST_FILES = 2000
+_METHODS = ("invoke", "stream", "update_state", "compile")
+
+
+def outside_user(step: Step, source: Source, name: str) -> Path | None:
+    """A file of the project, not read for this graph, that seems to take `name` from `source`."""
+    stem, word = re.escape(source.path.stem), re.escape(name)
+    use = re.compile(rf"\b{stem}(\.| +import +(\([^)]*|.*))\b{word}\b")
+    return next((path for path, text in _unread(step, source) if use.search(text)), None)
+
+
+def calls_on_graph(step: Step, word: str) -> Iterator[tuple[Site, ast.Call]]:
+    """Calls such as `graph.invoke(...)` near `word`, in the graph's module and its importers."""
+    home = step.code.creation.site.source
+    names = {home.path.stem}
+    with suppress(ReadError):
+        if _imports(SourceFile.read(home.path.with_name("__init__.py")).text, names):
+            names.add(home.path.parent.name)
+    sources, files = [home], step.draft.reader.files(step.draft.texts)
+    for path, text in _unread(step, home) if home.path.suffix else ():
+        if word in text and _imports(text, names) and "StateGraph" not in text:
+            with suppress(ReadError):
+                sources.append(files.source(path))
+    for source in sources:
+        statements = {s for method in _METHODS for s in syntax.statements_with(source, method)}
+        for statement, call in ((s, node) for s in statements for node in ast.walk(s)):
+            match call:
+                case ast.Call(ast.Attribute(owner, method)) if method.endswith(_METHODS):
+                    if not _is_foreign(source, owner, names):
+                        yield Site(source, call, statement, None), call
+
+
+def _imports(text: str, names: set[str]) -> bool:
+    choice = "|".join(map(re.escape, names))
+    return bool(re.search(rf"^[ \t]*(from|import) .*\b({choice})\b", text, re.MULTILINE))
+
+
+def _is_foreign(source: Source, owner: ast.expr, names: set[str]) -> bool:
+    """Whether a method's owner comes from some other module than the graph's."""
+    while isinstance(owner, ast.Attribute | ast.Call):
+        owner = owner.value if isinstance(owner, ast.Attribute) else owner.func
+    bound = syntax.binding(source, owner.id) if isinstance(owner, ast.Name) else None
+    return isinstance(bound, syntax.Import) and not _imports(ast.unparse(bound), names)
+
+
+def _unread(step: Step, source: Source) -> Iterator[tuple[Path, str]]:
+    """The text of each of the project's modules that the graph is not read from."""
+    for path in islice(_python_files(project_root(source.path)), _MOST_FILES):
+        if path not in step.draft.module.sources:
+            with suppress(ReadError):
+                yield path, step.draft.texts.get(path) or SourceFile.read(path).text
+
+
+def _python_files(root: Path) -> Iterator[Path]:
+    for folder, inner, names in islice(os.walk(root), _MOST_FILES):
+        if "pyvenv.cfg" in names:
+            inner.clear()
+        inner[:] = [name for name in inner if name.isidentifier() and name != "node_modules"]
+        yield from (Path(folder, name).resolve() for name in names if name.endswith(".py"))
