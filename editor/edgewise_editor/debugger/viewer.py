@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from edgewise.collector import collector_paused
 from edgewise.errors import StoreError
 from edgewise.graph.topology import Topology
 from edgewise.trace.records import Crossing, RunInfo, Task
@@ -144,7 +145,11 @@ class Viewer(QObject):
             return
         was_growing, status = self.trace.growing, self.trace.info.status
         try:
-            changed = self.trace.refresh(SLICE)
+            with collector_paused():
+                changed = self.trace.refresh(SLICE)
+                if changed and self.trace.log.rows_read > SLICE:
+                    # A collection would walk every record of a long run, and stall the window.
+                    gc.freeze()
         except StoreError:
             self.hide()  # deleted from another window, or damaged
             self.listed.emit()
@@ -170,9 +175,6 @@ class Viewer(QObject):
 
     def _follow(self) -> None:
         """Look again while the run goes on, in this window or elsewhere."""
-        if self.trace and self.trace.growing and self.trace.log.rows_read > SLICE:
-            # A full collection would walk every record of a long run, and stall the window.
-            gc.freeze()
         if self.trace and self.trace.growing:
             self._timer.start(FRAME_MS if self.trace.log.caught_up else 0)
 
