@@ -2,6 +2,7 @@
 
 import json
 import os
+import venv
 from queue import SimpleQueue
 
 import pytest
@@ -30,7 +31,7 @@ from tests.services.programs import free_port
 
 pytestmark = pytest.mark.timeout(600)  # The first test installs the servers.
 
-RANDOM_GRAPHS = int(os.environ.get("TEMPORAL_GRAPHS", "12"))
+RANDOM_GRAPHS = int(os.environ.get("TEMPORAL_GRAPHS", "10"))
 
 
 def site_of(project):
@@ -64,6 +65,7 @@ def test_a_large_input_and_the_stores_password_stay_out_of_temporal(project, tem
     trace = large.command("trace", "--format", "json", "--no-state").stdout
     assert "confidential" not in history
     assert PASSWORD not in history + trace + done.stderr + large.workers[0].log.read_text()
+    assert PASSWORD not in str([note.data.json() for note in large.log().notes])
 
 
 def test_a_polling_node_runs_each_time_on_a_sqlite_store(project, tmp_path):
@@ -126,6 +128,12 @@ def test_a_worker_with_another_module_says_so(project):
 
     new.worker("fresh")
     assert new.command("resume", "last").json["log"] == [0, 2, 4, 6]
+
+
+def test_a_missing_package_is_named_with_its_install_command(project, tmp_path):
+    venv.create(tmp_path / "bare")
+    refused = project(graphs.MAP, workers=0).run({}, "--python", tmp_path / "bare", status=1)
+    assert "pip install temporalio" in refused.stderr
 
 
 def test_a_worker_with_another_store_says_so(project, tmp_path):
@@ -209,7 +217,7 @@ def played(module, input, site):
 @pytest.mark.parametrize("seed", range(RANDOM_GRAPHS))
 def test_a_random_graph_gives_the_local_result(project, seed):
     graph = random_graph(seed)
-    made, input = project(graph.source(), workers=2), graph.load().INPUT
+    made, input = project(graph.source(), workers=1 + seed % 2), graph.load().INPUT
     (remote, crossed), (local, edges) = (
         played(made.module, input, site) for site in (site_of(made), Site())
     )

@@ -29,7 +29,9 @@ def ends_as_a_local_run(run, staged):
     assert result == outcome(staged.start("run", staged.module)).json
     with RunStore.in_project(staged.folder) as store:
         local = store.log("last").crossings
-    assert Counter((c.task, c.edge) for c in log.crossings) == {(c.task, c.edge): 1 for c in local}
+    assert Counter((c.task, c.edge) for c in log.crossings) == Counter(
+        (c.task, c.edge) for c in local
+    )
     return log
 
 

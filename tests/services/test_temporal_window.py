@@ -19,6 +19,7 @@ def test_a_run_on_temporal_is_shown_like_a_local_one_with_its_workers(
     tester = tester_of(project(ASKING).module)
     site, table = tester.debugger.site, tester.debugger.trace.table
     site.there.trigger()
+    assert site.dialog.form.raw.isHidden()
     site.dialog.form.set_value({"server": temporal.address, "store": f"{postgres}_lacking"})
     site.dialog.confirm.click()
     assert "does not exist" in site.dialog.problem.text()

@@ -41,6 +41,7 @@ class Runner(QObject):
     loaded = Signal(object)
     started = Signal(object)
     advanced = Signal()
+    noticed = Signal(str)
     finished = Signal(object, object)
     """The request, which is None for a module that failed to load before one, and its end."""
     _arrived = Signal(int, object)
@@ -132,6 +133,8 @@ class Runner(QObject):
                 self.changed.emit()
             case Advanced():
                 self.advanced.emit()
+            case Printed(kind="notice"):
+                self.noticed.emit(event.text.strip())
             case Printed() if self.run is None:
                 self.printed.append(event)
             case Held():

@@ -17,10 +17,16 @@ if TYPE_CHECKING:
     from edgewise_editor.workspace.window import Window
 
 _KEYS = ("server", "store")
-FIELDS = {"type": "object", "properties": {key: {"type": "string"} for key in _KEYS}}
+FIELDS = {
+    "type": "object",
+    "properties": {
+        "server": {"type": "string", "description": "HOST:PORT"},
+        "store": {"type": "string", "description": "postgresql://… or a SQLite file"},
+    },
+}
 ADVICE = (
-    "Give the server as HOST:PORT, and the store that the workers use: a postgresql:// URL or a"
-    " SQLite file. An empty store is the project's own. A password is not remembered."
+    "Give the server and the store that the workers use. An empty store is the project's own."
+    " A password is not remembered."
 )
 
 
@@ -46,11 +52,13 @@ class SiteButton(QToolButton):
         self.setMenu(menu)
         window.bench.project_changed.connect(partial(self._use, HERE))
         control.runner.changed.connect(self._show)
+        control.runner.noticed.connect(partial(window.bench.banners.post, "message"))
         self._show()
 
     def ask(self) -> None:
         form = Form(FIELDS, "Temporal")
-        form.set_value({"server": self._last.temporal, "store": self._last.store or ""})
+        last = zip(_KEYS, (self._last.temporal, self._last.store), strict=True)
+        form.set_value({key: value for key, value in last if value})
         self.dialog = FormDialog(self._window, "Run on Temporal", ADVICE, form, "Use", self._pick)
         form.as_json.hide()
         self.dialog.open()

@@ -30,10 +30,10 @@ from edgewise_editor.theme import font, theme
 
 Index = QModelIndex | QPersistentModelIndex
 
-TITLES = ("STEP", "EDGE", "WHY", "CARRIED", "TIME IN TARGET", "TARGET RAN ON")
+TITLES = ("STEP", "EDGE", "WHY", "CARRIED", "TIME IN TARGET", "RAN ON")
 STEP, EDGE, WHY, CARRIED, TIME, WORKER = range(6)
 ROW_HEIGHT = 29
-_SHARES = {EDGE: 0.22, WHY: 0.24, CARRIED: 0.13, WORKER: 0.14}
+_SHARES = {EDGE: 0.22, WHY: 0.24, CARRIED: 0.13, WORKER: 0.13}
 _SPAN_COLORS = {"done": "green", "running": "accent", "failed": "red", "waiting": "amber"}
 _ROOT = QModelIndex()
 
@@ -206,8 +206,9 @@ class TraceTable(QTableView):
         self.setColumnHidden(WORKER, not self._has_workers())
         digits = len(str(self.rows.rowCount()))
         self.setColumnWidth(STEP, max(62, 28 + 8 * digits))
+        room = self.viewport().width() * (1 if self.isColumnHidden(WORKER) else 0.86)
         for column, share in _SHARES.items():
-            self.setColumnWidth(column, round(self.viewport().width() * share))
+            self.setColumnWidth(column, round(room * share))
         self._place_scrubber()
 
     def _place_scrubber(self) -> None:

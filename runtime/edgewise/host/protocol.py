@@ -166,7 +166,7 @@ class Advanced:
 
 @dataclass(frozen=True, slots=True)
 class Printed:
-    """Text that user code wrote. `kind` is print, stderr, log or token."""
+    """Text that user code wrote. `kind` is print, stderr, log or token, or notice for our own."""
 
     node: str | None
     kind: str

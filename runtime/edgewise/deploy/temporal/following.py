@@ -145,7 +145,7 @@ class Follower:
                 self._outbox.send(Printed.of(self._log.tasks[note.task].node, note.kind, data))
 
     def _say(self, text: str) -> None:
-        self._outbox.send(Printed(None, "stderr", text + "\n"))
+        self._outbox.send(Printed(None, "notice", text + "\n"))
 
     def _pass_on(self, gate: Gate) -> None:
         controls = self._board.controls
