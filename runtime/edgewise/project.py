@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from edgewise.errors import GraphError
+from edgewise.errors import GraphError, did_you_mean
 
 SETTINGS_FILE = "edgewise.toml"
 ENV_FILE = ".env"
@@ -16,6 +16,7 @@ MANIFEST = "langgraph.json"
 # Lists, in a run's environment, the variables that the project's files set and the user did not.
 PROJECT_VARIABLES = "EDGEWISE_PROJECT_VARIABLES"
 ROOT_MARKS = (SETTINGS_FILE, "pyproject.toml", ".git")
+_SETTINGS = ("find", "model", "python", "registry", "tools")
 
 
 class ProjectError(GraphError):
@@ -66,11 +67,15 @@ def read_settings(root: Path) -> dict[str, Any]:
     """The contents of the project's settings file; empty if it has none."""
     path = root / SETTINGS_FILE
     try:
-        return tomllib.loads(read_text(path)) if path.exists() else {}
+        settings = tomllib.loads(read_text(path)) if path.exists() else {}
     except ValueError as error:
         raise ProjectError(f"{path}: {error}") from error
     except RecursionError as error:
         raise ProjectError(f"{path} is nested too deeply.") from error
+    for name in settings.keys() - _SETTINGS:
+        hint = did_you_mean(name, _SETTINGS) or f" There are: {', '.join(_SETTINGS)}."
+        raise ProjectError(f'{path}: there is no setting "{name}".{hint}')
+    return settings
 
 
 def read_variables(path: Path) -> Mapping[str, str]:

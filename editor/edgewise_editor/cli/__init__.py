@@ -1,6 +1,7 @@
 """The `edgewise` command. Each subcommand is a module here; only the one asked for is loaded."""
 
 import io
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -36,6 +37,10 @@ HELP = (
 def main(arguments: list[str] | None = None) -> None:
     """Run the command that `arguments` name, and exit with its status."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    # A stream that is closed is None, and `print(file=None)` writes to standard output.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     # Graphs and states hold any script, whatever code page a pipe defaults to.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

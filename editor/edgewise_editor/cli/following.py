@@ -5,6 +5,7 @@ import re
 import shlex
 import sys
 from dataclasses import asdict
+from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Any, Literal, NoReturn
 
@@ -57,8 +58,9 @@ def json_option(text: str, option: str) -> Any:
         if text == "@-":
             return parse_json(sys.stdin.buffer.read().decode("utf-8-sig"), "Standard input")
         if text.startswith("@"):
-            return parse_json(read_text(Path(text[1:]).expanduser()), text[1:])
-        return parse_json(text, "It")
+            return parse_json(read_text(Path(expanduser(text[1:]))), text[1:])
+        # In an ASCII locale, Python hands over other characters as their bytes.
+        return parse_json(text.encode(errors="surrogateescape").decode(), "It")
     except (ProjectError, UnicodeDecodeError) as error:
         quoted = f" A string needs quotes: '\"{text}\"'" if re.fullmatch(r"\w[\w ]*", text) else ""
         raise typer.BadParameter(f"{error}{quoted}", param_hint=option) from error

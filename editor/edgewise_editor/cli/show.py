@@ -54,6 +54,8 @@ def show(
             print(f"{part.place.path}:{part.place.line}: {part.reason}", file=sys.stderr)
     if output is None:
         sys.stdout.buffer.write(data)
+    elif output.is_fifo() or output.is_char_device():
+        output.write_bytes(data)
     else:
         write_atomically(output, data)
 

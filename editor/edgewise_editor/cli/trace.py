@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from edgewise.collector import collector_paused
 from edgewise.host.recorded import open_questions
 from edgewise.trace.coverage import edge_text
 from edgewise.trace.diff import LONGEST_SHOWN, path_taken, shown
@@ -50,7 +51,7 @@ def trace(
     temporal: AnyTemporal = None,
 ) -> None:
     """Print the edges that a run crossed."""
-    with store_here(store) as opened:
+    with store_here(store) as opened, collector_paused():
         log = opened.log(run)
         if format == "json":
             data = _as_json(log, _states_fit(log) if state is None else state)

@@ -77,7 +77,7 @@ def remember_interpreter(root: Path, path: Path) -> None:
 
 def _named(name: str, base: Path, origin: str) -> Interpreter:
     # Not resolved: an environment's interpreter is a link, and its target is outside it.
-    path = Path(os.path.abspath(base / Path(name).expanduser()))
+    path = Path(os.path.abspath(base / os.path.expanduser(name)))
     found = _inside(path) if path.is_dir() else path if path.is_file() else shutil.which(name)
     if not found:
         raise ProjectError(f"{origin} names the interpreter {name}, which does not exist.")

@@ -17,7 +17,7 @@ from edgewise.deploy.service import Service
 from edgewise.errors import GraphError
 from edgewise.tools.faults import Unreachable
 from edgewise.tools.registries import Offer, Registry, open_registry
-from edgewise.tools.settings import read_tool_settings
+from edgewise.tools.settings import read_tool_settings, web_address
 from edgewise.trace.secrets import SHORTEST_VARIABLE
 
 TOKEN_VARIABLE = "EDGEWISE_TOKEN"
@@ -35,6 +35,13 @@ class Address:
     allowed: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        try:
+            if self.advertise:
+                web_address(self.advertise)
+        except ValueError:
+            raise GraphError(
+                "--advertise takes a URL, such as https://graphs.example.com."
+            ) from None
         if not self.token and not all(map(is_loopback, self.names)):
             raise GraphError(
                 f"Serving beyond this machine needs a token. Set {TOKEN_VARIABLE} in the"
@@ -42,8 +49,6 @@ class Address:
             )
         if self.token and len(self.token) < SHORTEST_VARIABLE:
             raise GraphError(f"{TOKEN_VARIABLE} needs {SHORTEST_VARIABLE} characters or more.")
-        if self.advertise and urlsplit(self.advertise).scheme not in ("http", "https"):
-            raise GraphError("--advertise takes a URL, such as https://graphs.example.com.")
         if self.host in ("", "0.0.0.0", "::") and not (self.advertise or self.allowed):
             raise GraphError(
                 "To listen on every address, say what callers will call this machine:"

@@ -9,6 +9,8 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
 
+from edgewise.project import ProjectError
+
 RUNTIME_FOLDER = Path(__file__).parents[1]
 
 
@@ -16,7 +18,11 @@ class FreshLoader(SourceFileLoader):
     """Ignores cached bytecode, which misses a same-size edit made within a second of the last."""
 
     def get_code(self, fullname: str) -> CodeType:
-        return self.source_to_code(self.get_data(self.path), self.path)
+        data = self.get_data(self.path)
+        if b"\0" in data:
+            # Python's own message for this names no file.
+            raise ProjectError(f"{self.path} is not UTF-8 text. Save it as UTF-8.")
+        return self.source_to_code(data, self.path)
 
 
 class ProjectFinder:

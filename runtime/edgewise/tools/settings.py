@@ -11,7 +11,7 @@ from edgewise.errors import did_you_mean
 from edgewise.project import ENV_FILE, SETTINGS_FILE, ProjectError, read_settings, read_variables
 
 
-def _web_address(url: str) -> str:
+def web_address(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("is not a web address. Write it like http://localhost:8000/mcp")
@@ -20,7 +20,7 @@ def _web_address(url: str) -> str:
     return url
 
 
-Url = Annotated[str, AfterValidator(_web_address)]
+Url = Annotated[str, AfterValidator(web_address)]
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 

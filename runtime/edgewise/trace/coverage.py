@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 from edgewise.collector import collector_paused
 from edgewise.graph.topology import DrawnEdges, Edge, Topology
@@ -45,14 +47,18 @@ def stored_coverage(
     runs = [
         run for run in store.runs(module=str(module.resolve())) if not names or run.graph in names
     ]
-    # A fork shows its parent's first crossings again, and they were made only once.
-    crossed = {
-        (crossing.task, crossing.time, place): crossing.edge
-        for run in runs
-        for task in store.log(run.number).tasks.values()
-        for place, crossing in enumerate(task.crossings)
-    }
-    return measure(topology, crossed.values(), len(runs))
+    crossed: Counter[tuple[Any, ...]] = Counter()
+    # A fork shows its parent's first tasks again, and they ran only once.
+    counted: set[tuple[str, float]] = set()
+    forks = any(run.fork for run in runs)
+    for run in runs:
+        crossings = [c for c in store.log(run.number).crossings if not c.superseded]
+        if forks:
+            crossings = [c for c in crossings if (c.task, c.time) not in counted]
+            counted.update((c.task, c.time) for c in crossings)
+        crossed.update(map(attrgetter("source", "target", "kind", "label"), crossings))
+    counts = Counter({Edge(*fields): count for fields, count in crossed.items()})
+    return measure(topology, counts, len(runs))
 
 
 def edge_text(edge: Edge) -> str:

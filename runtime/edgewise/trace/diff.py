@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from operator import attrgetter
 from typing import Any, Final
 
@@ -44,14 +44,18 @@ class Comparison:
 
 @collector_paused()
 def compare(store: RunStore, run_a: RunRef, run_b: RunRef) -> Comparison:
-    logs = store.log(run_a), store.log(run_b)
-    states = [{key: value.json() for key, value in log.state().items()} for log in logs]
-    changes = tuple(differences(states[0], states[1]))
-    paths = [path_taken(log) for log in logs]
-    for shared, (a, b) in enumerate(zip_longest(*paths)):
+    (state_a, path_a), (state_b, path_b) = _outcome(store, run_a), _outcome(store, run_b)
+    changes = tuple(differences(state_a, state_b))
+    for shared, (a, b) in enumerate(zip_longest(path_a, path_b)):
         if a is None or b is None or _identity(a) != _identity(b):
             return Comparison(shared, (a, b), changes)
-    return Comparison(len(paths[0]), None, changes)
+    return Comparison(len(path_a), None, changes)
+
+
+def _outcome(store: RunStore, run: RunRef) -> tuple[dict[str, Any], list[Crossing]]:
+    """Only this is kept of one log, so that the next can have its memory."""
+    log = store.log(run)
+    return {key: value.json() for key, value in log.state().items()}, path_taken(log)
 
 
 @collector_paused()
@@ -61,6 +65,8 @@ def path_taken(log: RunLog) -> list[Crossing]:
     That is the order of writes, with a subgraph's crossings ahead of its own node's.
     """
     crossings = [crossing for crossing in log.crossings if not crossing.superseded]
+    if all(a.step < b.step and not (a.path or b.path) for a, b in pairwise(crossings)):
+        return crossings
     return sorted(crossings, key=lambda crossing: (*place_of(crossing.task), (1,)))
 
 

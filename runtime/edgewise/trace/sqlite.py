@@ -19,6 +19,7 @@ from edgewise.trace.backend import APPLICATION, FORMAT, HELD, Execute, Row, forg
 from edgewise.trace.claims import Claims
 
 BUSY_SECONDS = 60
+READ_AHEAD = 64
 
 SCHEMA = f"""
 CREATE TABLE runs (
@@ -236,9 +237,12 @@ class SqliteBackend:
         # The payloads of a step's `Send`s share one row, which is asked for once for each.
         found = self._latest
         if len(rows) != 1 or rows[0] not in found:
-            found = self._checked(query, json.dumps(rows))
+            # Whoever asks for one row after the other is reading the whole run.
+            in_turn = len(rows) == 1 and rows[0] - 1 in found
+            wanted = list(range(rows[0], rows[0] + READ_AHEAD)) if in_turn else rows
+            found = self._checked(query, json.dumps(wanted))
             self._latest = found if len(rows) == 1 else {}
-        if len(found) < len(set(rows)):
+        if not all(row in found for row in rows):
             raise StoreError("This run has been deleted.")
         return found
 

@@ -163,7 +163,7 @@ def test_arguments_that_cannot_be_sent_leave_the_server_running(project):
     root = project(tools={"w": {"command": COMMAND}})
     pid = call_tool("w", "forecast", {"city": ""}, root=root)["pid"]
     for city in (object(), "\ud800", b"\xff"):
-        with pytest.raises(ToolError, match="'city' of w.forecast is not JSON"):
+        with pytest.raises(ToolError, match=r"'city' of w\.forecast is not JSON"):
             call_tool("w", "forecast", {"city": city}, root=root)
     assert call_tool("w", "forecast", {"city": ""}, root=root)["pid"] == pid
 
