@@ -1,6 +1,7 @@
 """The engine beside LangGraph and Burr. Edgewise always makes a record of each edge.
 
-Name sections to run only those: `python -m tests.benchmarks.bench_runtime steps stored`.
+Name sections to run only those, and after `--only`, words that a row's title must have:
+`python -m tests.benchmarks.bench_runtime stored suite --only pydantic`.
 """
 
 import asyncio
@@ -10,7 +11,7 @@ import sys
 import tempfile
 import time
 from functools import partial
-from itertools import chain, count, product
+from itertools import chain, count, dropwhile, product
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -35,9 +36,10 @@ from tests.benchmarks.report import (
     side_by_side,
 )
 
-LANGGRAPH = SimpleNamespace(StateGraph=StateGraph, Send=Send)
+LANGGRAPH = SimpleNamespace(StateGraph=StateGraph, Send=Send, InMemorySaver=InMemorySaver)
 SCALE = 10 if LARGE else 1
 ROUNDS = 1 if LARGE else 3
+WORDS = [word for word in dropwhile("--only".__ne__, sys.argv) if not word.startswith("--")]
 _threads = count()
 
 
@@ -59,14 +61,24 @@ def with_edges(work):
     return run
 
 
-def runner(builder, input, saver=None, use_async=False):
+def wanted(title):
+    return all(word.casefold() in title.casefold() for word in WORDS)
+
+
+def runner(builder, input, saver=None):
     graph = builder.compile(checkpointer=saver)
+    return lambda: graph.invoke(input, config())
 
-    async def stream():
-        async for _ in graph.astream(input, config()):
-            pass
 
-    return (lambda: asyncio.run(stream())) if use_async else lambda: graph.invoke(input, config())
+def streamer(builder, input, make_saver, durability, use_async):
+    graph = builder.compile(checkpointer=durability and make_saver())
+
+    async def read():
+        return [event async for event in graph.astream(input, config(), durability=durability)]
+
+    if use_async:
+        return lambda: asyncio.run(read())
+    return lambda: list(graph.stream(input, config(), durability=durability))
 
 
 def burr_runner(steps, as_chain):
@@ -99,6 +111,8 @@ def steps():
         ("Chain of {:,} nodes", shapes.chain, 1000 * SCALE),
         ("Loop of {:,} steps", shapes.loop, 10_000 * SCALE),
     ):
+        if not wanted(title.format(size)):
+            continue
         times = side_by_side(
             with_edges(runner(*shape(edgewise, size))),
             runner(*shape(LANGGRAPH, size)),
@@ -109,6 +123,8 @@ def steps():
         against_peer(title.format(size), ours, "LangGraph", langgraph, "µs a step", 15)
         against_peer(title.format(size), ours, "Burr", burr, "µs a step", 2)
     size = 1000 * SCALE
+    if not wanted(f"{size:,} Sends"):
+        return
     works = (
         with_edges(runner(*shapes.sends(edgewise, size))),
         runner(*shapes.sends(LANGGRAPH, size)),
@@ -146,9 +162,11 @@ def stored():
     texts, peer = shapes.random_texts(2000 * SCALE), "LangGraph with DeltaChannel"
     with tempfile.TemporaryDirectory() as folder:
         for reads, message in product(("length", "all"), (dict, shapes.Message)):
-            times, sizes = stored_pair(Path(folder), texts, message, reads)
             title = f"{len(texts):,} {'dicts' if message is dict else 'pydantic messages'}"
             title += ", whole list handed to a function" * (reads == "all")
+            if not wanted(title):
+                continue
+            times, sizes = stored_pair(Path(folder), texts, message, reads)
             against_peer(
                 title, times[0] * 1e3, peer, times[1] * 1e3, "ms", 5 if message is dict else 2
             )
@@ -157,33 +175,26 @@ def stored():
 
 
 def suite():
+    """As LangGraph runs its own: streamed, and with a saver that stores at the exit."""
     heading("The shapes of LangGraph's benchmark suite")
-    makers = {
-        f"Wide state, {60 * SCALE} rounds": partial(
-            shapes.wide, kind="dataclass", rounds=60 * SCALE
-        ),
-        f"Pydantic state, {60 * SCALE} rounds": partial(
-            shapes.wide, kind="pydantic", rounds=60 * SCALE
-        ),
-        f"Pydantic state with validators in Python, {60 * SCALE} rounds": partial(
-            shapes.wide, kind="checked", rounds=60 * SCALE
-        ),
-        f"Fan-out to {50 * SCALE} subgraphs": partial(shapes.fan_out, width=50 * SCALE),
-    }
-    for (title, make), saved, use_async in product(makers.items(), (False, True), (False, True)):
-        ours, theirs = side_by_side(
-            with_edges(
-                runner(
-                    *make(edgewise, use_async=use_async),
-                    saved and edgewise.InMemorySaver(),
-                    use_async,
-                )
-            ),
-            runner(*make(LANGGRAPH, use_async=use_async), saved and InMemorySaver(), use_async),
-            rounds=1 if LARGE else 2,
+    makers = {f"Fan-out to {100 * SCALE:,} subgraphs": partial(shapes.fan_out, width=100 * SCALE)}
+    for model, idle in product((False, True), repeat=2):
+        title = f"{'Pydantic' if model else 'Wide'} state, {300 * SCALE:,} items"
+        make = partial(shapes.wide, model=model, length=300 * SCALE, idle=idle)
+        makers[title + ", no work in nodes or validators" * idle] = make
+    saving = {None: "", "exit": ", stored at the exit", "sync": ", stored at each step"}
+    for (shape, make), durability, use_async in product(makers.items(), saving, (False, True)):
+        title = shape + (", async" if use_async else ", sync") + saving[durability]
+        # Storing each step is no part of that suite, so it has one row a shape and no target.
+        if not wanted(title) or (durability == "sync" and use_async):
+            continue
+        ours, theirs = (
+            streamer(*make(engine, use_async), engine.InMemorySaver, durability, use_async)
+            for engine in (edgewise, LANGGRAPH)
         )
-        title += (", async" if use_async else ", sync") + ", stored in memory" * saved
-        against_peer(title, ours * 1e3, "LangGraph", theirs * 1e3, "ms", 5)
+        ours, theirs = side_by_side(with_edges(ours), theirs, rounds=ROUNDS)
+        target = None if durability == "sync" else 5
+        against_peer(title, ours * 1e3, "LangGraph", theirs * 1e3, "ms", target)
 
 
 def import_time(statement):

@@ -4,6 +4,7 @@ import operator
 import random
 import string
 from dataclasses import field, make_dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Annotated, TypedDict
 
@@ -93,33 +94,41 @@ def _latest(old, new):
 
 def _check_each_item(value):
     for item in value if isinstance(value, list) else ():
-        if not all(isinstance(key, str) for key in item):
-            raise ValueError("An item's keys must be strings")
+        if not (isinstance(item, dict) and all(isinstance(key, str) for key in item)):
+            raise ValueError("An item must be a dict whose keys are strings")
     return value
 
 
 WIDE_KEYS = {
-    **{f"list{i}": (Annotated[list, operator.add], list) for i in range(4)},
-    **{f"dict{i}": (Annotated[dict, operator.or_], dict) for i in range(3)},
-    **{f"latest{i}": (Annotated[dict | None, _latest], lambda: None) for i in range(5)},
-    **{f"plain{i}": (list | None, lambda: None) for i in range(3)},
+    **{f"list{i}": (Annotated[list, operator.add], list) for i in range(2)},
+    **{f"list{i}": (Annotated[list[dict], operator.add], list) for i in range(2, 4)},
+    **{f"list{i}": (list[dict] | None, lambda: None) for i in range(4, 6)},
+    **{f"dict{i}": (Annotated[dict, operator.or_], dict) for i in range(2)},
+    **{f"dict{i}": (Annotated[dict | None, _latest], lambda: None) for i in range(2, 6)},
+    **{f"text{i}": (Annotated[str | None, _latest], lambda: None) for i in range(2)},
+    "text2": (str | None, lambda: None),
 }
 # What each node of the wide graph reads and writes.
 WIDE_NODES = {
-    "one": ("list0", ["list1", "latest0"]),
-    "two": ("list1", ["latest1", "latest2"]),
-    "three": ("latest1", ["plain0"]),
-    "four": ("list1", ["list2", "list3", "plain1"]),
-    "five": ("list2", ["latest3", "latest4", "dict0", "dict1", "dict2", "plain2"]),
+    "one": ("list0", ["list1", "text0"]),
+    "two": ("list1", ["dict2", "dict3"]),
+    "three": ("dict2", ["list4"]),
+    "four": ("list1", ["list2", "list3", "list5"]),
+    "five": ("list2", ["dict0", "dict1", "dict4", "dict5", "text1", "text2"]),
     "six": ("list3", ["list0"]),
 }
 
 
-def wide(engine, kind, rounds, use_async):
-    """Fifteen keys that pass a nested value round a loop of six nodes with a fork and a join."""
-    if kind != "dataclass":
+def wide(engine, use_async, model, length, idle):
+    """Fifteen keys, and a loop of six nodes with a fork and a join.
+
+    Nodes append whole lists to each other, so a few rounds bring the first to `length` items. They
+    also draw texts of that length, letter by letter, and a pydantic `model` checks each item of
+    each list in Python. If `idle`, neither is done, which leaves the engine's own share.
+    """
+    if model:
         fields = {key: (hint, make()) for key, (hint, make) in WIDE_KEYS.items()}
-        checks = {"check": field_validator(*fields)(_check_each_item)} if kind == "checked" else {}
+        checks = {} if idle else {"check": field_validator(*fields)(_check_each_item)}
         schema = create_model("State", __validators__=checks, **fields)
     else:
         fields = [
@@ -127,35 +136,37 @@ def wide(engine, kind, rounds, use_async):
         ]
         schema = make_dataclass("State", fields)
 
-    def node(read, writes):
-        def run(state):
-            value = getattr(state, read)
-            value = value[-1] if isinstance(value, list) else value
-            return {key: [value] if key[:4] in ("list", "plai") else value for key in writes}
+    def text():
+        letters = (random.choice(string.ascii_letters) for _ in range(length))
+        return "x" * length if idle else "".join(letters)
 
-        return in_form(run, use_async)
+    def copy_over(read, writes, state):
+        items = getattr(state, read)
+        items = items if isinstance(items, list) else [items]
+        made = {"list": lambda: items, "dict": lambda: items[-1], "text": text}
+        return {key: made[key[:4]]() for key in writes}
 
     builder = engine.StateGraph(schema)
-    for name, (read, writes) in WIDE_NODES.items():
-        builder.add_node(name, node(read, writes))
+    for name, keys in WIDE_NODES.items():
+        builder.add_node(name, partial(copy_over, *keys))
     for source, target in [(START, "one"), ("one", "two"), ("two", "three"), ("two", "four")]:
         builder.add_edge(source, target)
     builder.add_edge(["three", "four"], "five").add_edge("five", "six")
-    builder.add_conditional_edges("six", lambda s: END if len(s.list0) > rounds else "one")
+    builder.add_conditional_edges("six", lambda s: END if len(s.list0) > length else "one")
     leaves = ["text" * 8, True, 1, 2**40, None] * 5
     value = {f"outer{i}": {f"inner{j}": list(leaves) for j in range(5)} for i in range(5)}
     return builder, {"list0": [value]}
 
 
-def fan_out(engine, width, use_async):
+def fan_out(engine, use_async, width):
     """Each `Send` runs a subgraph of a dozen steps."""
 
     class Outer(TypedDict):
-        topics: list[str]
+        topics: list[list[str]]
         lines: Annotated[list[str], operator.add]
 
     class Topic(TypedDict):
-        topic: str
+        topic: list[str] | str
 
     class Lines(TypedDict):
         lines: list[str]
@@ -166,14 +177,15 @@ def fan_out(engine, width, use_async):
     inner = engine.StateGraph(Inner, input_schema=Topic, output_schema=Lines)
     inner.add_sequence(
         [
-            ("trim", in_form(lambda s: {"topic": s["topic"].strip()}, use_async)),
+            ("name", in_form(lambda s: {"topic": f"{s['topic']}, in short"}, use_async)),
             ("write", in_form(lambda s: {"lines": [f"On {s['topic']}"]}, use_async)),
             ("stress", in_form(lambda s: {"lines": [s["lines"][0] + "!"]}, use_async)),
         ]
     )
     enough = in_form(lambda s: END if s["lines"][0].endswith("!" * 10) else "stress", use_async)
-    inner.add_edge(START, "trim").add_conditional_edges("stress", enough)
+    inner.add_edge(START, "name").add_conditional_edges("stress", enough)
     spread = in_form(lambda s: [engine.Send("one", {"topic": t}) for t in s["topics"]], use_async)
     builder = engine.StateGraph(Outer).add_node("one", inner.compile())
     builder.add_conditional_edges(START, spread).add_edge("one", END)
-    return builder, {"topics": [f"topic {n}" for n in range(width)]}
+    rng = random.Random(0)
+    return builder, {"topics": [rng.choices(string.ascii_letters, k=1000) for _ in range(width)]}

@@ -117,7 +117,7 @@ def _replayed_tasks(log: RunLog, path: str, replaced: set[str]) -> Iterator[Task
 
 
 def _output(log: RunLog, task: Task) -> Any:
-    if task.left:
+    if task.left and task.path:
         owner = log.tasks[task.path]
         if all(c.source in (owner.node, task.node) for c in owner.crossings):
             update, goto = output_of(owner, Value.load)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from edgewise.engine.context import CURRENT_TASK
 from edgewise.engine.drivers import Work
@@ -31,6 +31,7 @@ from edgewise.engine.streams import Stream
 from edgewise.engine.subgraphs import run_inside
 from edgewise.engine.task import Task
 from edgewise.errors import InvalidGraphError, ResumeError
+from edgewise.graph.arguments import refuse_unsupported
 from edgewise.graph.routes import node_names
 from edgewise.graph.schema import is_schema
 from edgewise.graph.state import isolated
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
     from edgewise.trace.store import Origin
 
 INTERRUPT = "__interrupt__"
+Durability = Literal["sync", "async", "exit"]
 
 
 class Call:
@@ -58,7 +60,13 @@ class Call:
         hooks: Hooks | None = None,
         interrupt_before: Sequence[str] | str | None = None,
         interrupt_after: Sequence[str] | str | None = None,
+        durability: Durability | None = None,
+        **unsupported: Any,
     ) -> None:
+        refuse_unsupported("Running a graph", unsupported)
+        if durability not in (None, *get_args(Durability)):
+            raise InvalidGraphError(f'durability is "sync", "async" or "exit", not {durability!r}.')
+        self._at_exit = durability == "exit" and not hooks
         self._graph = graph
         self._plan = plan = graph.plan
         if interrupt_before is not None:
@@ -97,23 +105,25 @@ class Call:
             scope = self._scope(stream)
             writes = input_writes(plan, input, ignored=self._caller.scope.keys.fields)
             yield from run_inside(scope, isolated(writes))
-            self.result = plan.keys.view(plan.output, scope.state)
+            self.result = scope.output()
             return
         run.observers = OBSERVERS.copy()
         place = self._place() if self._saver else None
         try:
             with traced(run, self._graph.name, place.store if place else None), closing_run(run):
+                # Spans are made from the stored steps.
+                run.at_exit = self._at_exit and place is not None and not run.spans
                 make = partial(self._scope, stream)
                 scope = yield from open_root(run, make, plan, input, place, self._origin)
-                yield from scope.steps()
+                yield from scope.steps_to_rest()
         except Paused as pause:
             assert self._root
             scope = self._root
             scope.emit("updates", {INTERRUPT: pause.interrupts})
             if pause.interrupts:
-                scope.emit("values", {**scope.state, INTERRUPT: pause.interrupts})
+                scope.emit("values", {**plan.keys.shown(scope.state), INTERRUPT: pause.interrupts})
                 self.result = {INTERRUPT: list(pause.interrupts)}
-        self.result = plan.keys.view(plan.output, scope.state) | self.result
+        self.result = scope.output() | self.result
 
     def update(self, values: Any, node: str | None) -> Work[None]:
         """`update_state`. It leaves the new checkpoint's config in `result`."""
@@ -152,7 +162,7 @@ class Call:
         scope = Scope(self.run, plan, self.settings)
         scope.prefix = node.removesuffix(name)
         task = Task(scope, plan.nodes[name], 1, 0, input)
-        if isinstance(input, dict) and task.plan.schema.build:
+        if isinstance(input, dict) and task.plan.schema.build and not plan.keys.whole:
             scope.state = {key: input[key] for key in task.plan.schema.fields if key in input}
             task.index = None
         try:

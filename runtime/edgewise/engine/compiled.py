@@ -8,9 +8,9 @@ from contextlib import aclosing
 from functools import cached_property
 from itertools import dropwhile, islice
 from os.path import realpath
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, overload
 
-from edgewise.engine.call import Call
+from edgewise.engine.call import Call, Durability
 from edgewise.engine.drivers import adrive, drive, finish
 from edgewise.engine.history import StateSnapshot, history, state_at
 from edgewise.engine.hooks import Hooks
@@ -28,12 +28,17 @@ if TYPE_CHECKING:
     from edgewise.trace.store import Origin
 
 Config = Mapping[str, Any] | None
+Modes = StreamMode | Sequence[StreamMode]
 
 
 class Options(TypedDict, total=False):
-    """`context` reaches nodes as `runtime.context`; the `interrupt` lists replace the graph's."""
+    """`context` reaches nodes as `runtime.context`; the `interrupt` lists replace the graph's.
+
+    With `durability="exit"`, values are stored only when the run ends, pauses or fails.
+    """
 
     context: Any
+    durability: Durability | None
     interrupt_before: Sequence[str] | str | None
     interrupt_after: Sequence[str] | str | None
     hooks: Hooks | None
@@ -87,17 +92,62 @@ class CompiledGraph:
             self.builder, self.plan, self.checkpointer, self.store, self.name, defaults
         )
 
+    @overload
     def invoke(
-        self, input: Any, config: Config = None, **options: Unpack[Options]
-    ) -> dict[str, Any]:
-        """Runs to the end or to a pause. Open questions are in the result as `__interrupt__`."""
+        self,
+        input: Any,
+        config: Config = None,
+        *,
+        stream_mode: Literal["values"] = "values",
+        **options: Unpack[Options],
+    ) -> dict[str, Any]: ...
+
+    @overload
+    def invoke(
+        self,
+        input: Any,
+        config: Config = None,
+        *,
+        stream_mode: Modes,
+        subgraphs: bool = False,
+        **options: Unpack[Options],
+    ) -> Any: ...
+
+    def invoke(
+        self,
+        input: Any,
+        config: Config = None,
+        *,
+        stream_mode: Modes = "values",
+        subgraphs: bool = False,
+        **options: Unpack[Options],
+    ) -> Any:
+        """Runs to the end or to a pause. Open questions are in the result as `__interrupt__`.
+
+        With another `stream_mode`, it gives the list of that stream's events.
+        """
+        if stream_mode != "values":
+            return [
+                *self.stream(input, config, stream_mode=stream_mode, subgraphs=subgraphs, **options)
+            ]
         call = Call(self, config, **options)
         drive(call.work(input), call.run.loop)
         return call.result
 
     async def ainvoke(
-        self, input: Any, config: Config = None, **options: Unpack[Options]
-    ) -> dict[str, Any]:
+        self,
+        input: Any,
+        config: Config = None,
+        *,
+        stream_mode: Modes = "values",
+        subgraphs: bool = False,
+        **options: Unpack[Options],
+    ) -> Any:
+        if stream_mode != "values":
+            events = self.astream(
+                input, config, stream_mode=stream_mode, subgraphs=subgraphs, **options
+            )
+            return [event async for event in events]
         call = Call(self, config, _running_loop(), **options)
         with call.stopping_on_exit():
             await adrive(call.work(input))
@@ -108,7 +158,7 @@ class CompiledGraph:
         input: Any,
         config: Config = None,
         *,
-        stream_mode: StreamMode | Sequence[StreamMode] = "updates",
+        stream_mode: Modes | None = "updates",
         subgraphs: bool = False,
         **options: Unpack[Options],
     ) -> Generator[Any, None, None]:
@@ -121,7 +171,7 @@ class CompiledGraph:
         input: Any,
         config: Config = None,
         *,
-        stream_mode: StreamMode | Sequence[StreamMode] = "updates",
+        stream_mode: Modes | None = "updates",
         subgraphs: bool = False,
         **options: Unpack[Options],
     ) -> AsyncGenerator[Any, None]:

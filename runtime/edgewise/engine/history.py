@@ -117,7 +117,7 @@ def snapshot(
     number = (step.number if step else -1) + (0 if path else steps_before(log))
     source = "input" if step is None else "loop" if step.kind == "step" else "update"
     return StateSnapshot(
-        values,
+        plan.keys.shown(values) if plan else values,
         tuple(map(local_name, waiting or due)),
         config_of(thread, step.checkpoint_id if step else start, path),
         {"source": source, "step": number, "run": log.info.id},

@@ -217,7 +217,7 @@ def open_root(
         if command.resume is not ABSENT:
             answer(run, log, command.resume)
     if not saved:
-        scope.emit("values", scope.state.copy())
+        scope.emit("values", plan.keys.shown(scope.state.copy()))
         yield from scope.start(writes)
     return scope
 

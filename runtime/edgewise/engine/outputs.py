@@ -12,6 +12,7 @@ from edgewise.errors import InvalidUpdateError, did_you_mean
 from edgewise.graph.commands import Command, Overwrite, Send
 from edgewise.graph.reducers import add_messages, append
 from edgewise.graph.routes import Plan, goto_hops
+from edgewise.graph.schema import WHOLE
 from edgewise.graph.state import Keys, State, Writes, pairs_of
 from edgewise.trace.records import Hop
 
@@ -26,6 +27,8 @@ def checked_writes(
     plan: Plan, update: Any, who: str, place: str = "", ignored: Collection[str] = ()
 ) -> list[tuple[str, Any]]:
     """The writes in an update. A key that the state lacks is an error, unless it is `ignored`."""
+    if plan.keys.whole and isinstance(update, dict) and update.keys() != {WHOLE}:
+        return [(WHOLE, update)]
     pairs = () if update is None else pairs_of(update)
     if pairs is None:
         raise InvalidUpdateError(
@@ -72,7 +75,12 @@ def read_output(task: Task, output: Any, source: str) -> tuple[Writes, list[Hop]
                 raise ToParent(replace(item, graph=None), source)
             gotos += item.goto if isinstance(item.goto, list | tuple | set) else [item.goto]
             item = item.update
-        if type(item) is dict and item.keys() <= plan.keys.fields.keys():
+            if item and plan.keys.whole:
+                raise InvalidUpdateError(
+                    f"{task.title} gave Command(update=...), but a state that is a plain dict has"
+                    " no keys to update. Return the whole dict, or declare a TypedDict."
+                )
+        if type(item) is dict and item and item.keys() <= plan.keys.fields.keys():
             writes += item.items()
         elif item is not None:
             writes += checked_writes(plan, item, task.title, function.place if function else "")
@@ -82,6 +90,8 @@ def read_output(task: Task, output: Any, source: str) -> tuple[Writes, list[Hop]
 def shown(writes: Writes) -> Any:
     """Writes as the `updates` stream shows them: a dict, or several if a key repeats."""
     update = dict(writes)
+    if WHOLE in update:
+        return update[WHOLE]
     return (update or None) if len(update) == len(writes) else [dict([write]) for write in writes]
 
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def run_together(scope: Scope, tasks: Sequence[Task]) -> Work[None]:
     """Each result is stored as it comes. Raises what stopped the others, if anything did."""
-    run, limit = scope.run, scope.settings.concurrency
+    run, limit, recorder = scope.run, scope.settings.concurrency, scope.recorder
     todo = [task for task in tasks if not task.finished]
     failures: list[BaseException] = []
 
@@ -25,9 +25,13 @@ def run_together(scope: Scope, tasks: Sequence[Task]) -> Work[None]:
         if run.stopping or (queued and failures):
             return
         try:
-            yield from task.run(alone=False)
-            if scope.recorder:
-                scope.recorder.finished(task)
+            if recorder:
+                recorder.starts(task)
+            try:
+                yield from task.run(alone=False)
+            finally:
+                if recorder:
+                    recorder.ended(task)
             scope.announce_update(task)
         except (Paused, ToParent) as signal:
             task.error = signal
@@ -40,6 +44,8 @@ def run_together(scope: Scope, tasks: Sequence[Task]) -> Work[None]:
     width = limit or MOST_THREADS
     works = [attempt(task, place >= width) for place, task in enumerate(todo)]
     yield WIDE
+    if recorder:
+        recorder.together()
     if any(task.plan.awaits for task in todo):
         yield from awaited(partial(gather, works, limit, partial(bool, failures)))
     elif works:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
+from edgewise.engine.suspects import Suspects
 from edgewise.graph.functions import Function
 from edgewise.graph.schema import Schema
 from edgewise.graph.secret_keys import as_declared
@@ -23,9 +24,12 @@ PAUSE_NOTE = "pause"
 
 
 class Recorder:
+    """A task and its changes in place are recorded under one lock, so no crash parts them."""
+
     def __init__(self, scope: Scope, log: RunWriter) -> None:
         self._scope = scope
         self._log = log
+        self._suspects: Suspects | None = None
 
     def watched(
         self, values: State, schema: Schema, task: Task, function: Function | None
@@ -47,24 +51,43 @@ class Recorder:
         task.read = None
         return values
 
-    def done(self, task: Task) -> None:
+    def _withhold(self, task: Task) -> None:
         if secret := self._scope.keys.secret:
             self._log.withhold(as_declared(secret, task.writes))
+
+    def done(self, task: Task) -> None:
+        self._withhold(task)
         is_input = task.plan.name == START and task.index is None
         self._log.done(task.id, task.start, None if is_input else task.writes, task.hops)
         task.recorded = True
 
-    def finished(self, task: Task) -> None:
+    def together(self) -> None:
+        """A step of several tasks begins. Each then `starts`, and has `ended` however it went."""
+        self._suspects = Suspects(self._log, self._scope.path)
+
+    def starts(self, task: Task) -> None:
+        if self._suspects and task.index is None:
+            with self._suspects.lock:
+                task.read = set()
+                self._suspects.starts(task, self._scope.state)
+
+    def ended(self, task: Task) -> None:
         """Stores a task's result while others of its step may still run."""
-        scope = self._scope
-        if task.index is None:
-            self._log.scan(
-                scope.path,
-                scope.state,
-                scope.state if task.read is None else task.read | task.tails,
-            )
-        self.done(task)
+        scope, suspects = self._scope, self._suspects
+        if suspects and task.index is None:
+            with suspects.lock:
+                suspects.ends(task, scope.state)
+                keys, tasks = suspects.cleared()
+                with self._log.lock:
+                    self._log.scan(scope.path, scope.state, keys)
+                    for cleared in tasks:
+                        self.done(cleared)
+        elif task.finished:
+            self.done(task)
         self._log.flush(wait=False)
+
+    def settle(self) -> None:
+        """The scope comes to rest. All that it has done is stored already."""
 
     def left_for_parent(self, tasks: Sequence[Task]) -> None:
         """The parent's task holds the result of a `Command.PARENT`, so these are only noted."""
@@ -73,8 +96,13 @@ class Recorder:
                 self._log.left(task.id, task.start)
 
     def step(self, kind: StepKind) -> None:
+        with self._log.lock:
+            self._add_step(kind)
+        self._log.flush()
+
+    def _add_step(self, kind: StepKind) -> None:
         scope = self._scope
-        tasks = scope.last
+        tasks, self._suspects = scope.last, None
         written: set[str] = set()
         tails: frozenset[str] = frozenset()
         read: set[str] | None = set() if scope.due and kind == "step" else None
@@ -98,6 +126,7 @@ class Recorder:
             read,
             self._grown(written) if kind == "step" else (),
             tails,
+            commit=False,
         )
 
     def _grown(self, written: set[str]) -> Collection[str]:
@@ -113,7 +142,7 @@ class Recorder:
     def rest(self, tasks: Sequence[Task]) -> None:
         """At a pause in mid-step, stores changes in place but those of tasks that will rerun."""
         scope = self._scope
-        keys = set(scope.state)
+        keys = scope.state.keys() - (self._suspects.in_doubt()[0] if self._suspects else ())
         # A `Send`'s payload may hold parts of the state, and nothing tells which.
         sent = any(task.finished and task.index is not None for task in tasks)
         for task in tasks:

@@ -41,6 +41,8 @@ class Saved:
     undo: tuple[Sequence[Waiting], Sequence[str]]
     journal: Journal
     released: bool
+    # The keys that have changed since its first step.
+    altered: Collection[str]
 
 
 def restored(value: Value, what: str) -> Any:
@@ -88,9 +90,7 @@ def _hops(task: records.Task) -> list[Hop]:
     ]
 
 
-def _scheduled(step: Step | None) -> tuple[Sequence[Waiting], Sequence[str]]:
-    if step is None:
-        return (), ()
+def _scheduled(step: Step) -> tuple[Sequence[Waiting], Sequence[str]]:
     cut = len(prefix_of(step.path))
 
     def own(names: Sequence[str]) -> tuple[str, ...]:
@@ -100,10 +100,29 @@ def _scheduled(step: Step | None) -> tuple[Sequence[Waiting], Sequence[str]]:
     return waiting, own(step.deferred)
 
 
+def _skipped(step: Step) -> Any:
+    """What stands in for the steps before this one, if they were not stored."""
+    extra = step.extra and restored(step.extra, "what its subgraph wrote")
+    return extra if isinstance(extra, dict) else None
+
+
+def _undo(steps: Sequence[Step]) -> tuple[Sequence[Waiting], Sequence[str]]:
+    """What the scheduler knew before the last step."""
+    for step in reversed(steps):
+        if step.number < steps[-1].number:
+            return _scheduled(step)
+        if skipped := _skipped(step):
+            waiting = [Waiting(to, tuple(a), tuple(b)) for to, a, b in skipped["waiting"]]
+            return waiting, tuple(skipped["deferred"])
+    return (), ()
+
+
 def _journal(log: RunLog, steps: Sequence[Step], plan: Plan) -> Journal:
     journal: Journal = {}
     for step in steps:
-        if step.kind == "edit":
+        if skipped := _skipped(step):
+            journal = skipped["journal"]
+        elif step.kind == "edit":
             journal |= dict.fromkeys(step.changed)
         elif step.number:
             for task in (log.tasks[id] for id in step.tasks):
@@ -129,8 +148,9 @@ def load(
     payloads = [hop.payload for *_, hops in results for hop in hops if hop.kind == "send"]
     due = [(local_name(task), index_of(task)) for task in tasks]
     pauses = (note.data.load() for note in log.notes if not note.task and note.kind == PAUSE_NOTE)
+    stored, first = log.state(path=path), {} if steps[0].number else log.state(steps[0])
     saved = run.saved[path] = Saved(
-        restored_state(log.state(path=path), plan, replaced),
+        restored_state(stored, plan, replaced),
         step.number,
         results,
         [(name, index, None if index is None else payloads[index]) for name, index in due],
@@ -140,7 +160,7 @@ def load(
             if task.status == "done" and not task.left
         ],
         _scheduled(step),
-        _scheduled(next((s for s in reversed(steps) if s.number < step.number), None)),
+        _undo(steps),
         _journal(log, steps, plan) if path and plan else {},
         released=run.is_fork
         or step.run != log.info.id
@@ -149,6 +169,7 @@ def load(
             for s in takewhile(lambda s: s.number == step.number, reversed(steps))
         )
         or [path, step.number] in pauses,
+        altered=[key for key, value in stored.items() if first.get(key) is not value],
     )
     if plan:
         _check_nodes(saved, plan, prefix_of(path))

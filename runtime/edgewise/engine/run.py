@@ -78,6 +78,8 @@ class Run:
         # What makes its tasks, if they are not plain ones.
         self.make_task: Callable[..., Task] | None = None
         self.spans: Spans | None = None
+        # Whether values are stored only when a graph comes to rest.
+        self.at_exit = False
         self.stopping = False
         self.is_fork = False
         # How many steps the thread's earlier runs took.

@@ -8,6 +8,7 @@ from time import time
 from typing import Any
 
 from edgewise.engine.drivers import FLUSH, THREAD, WIDE, Work
+from edgewise.engine.exit_recorder import ExitRecorder
 from edgewise.engine.hooks import Boundary
 from edgewise.engine.outputs import Journal, add_to_journal, shown
 from edgewise.engine.parallel import run_together
@@ -19,7 +20,7 @@ from edgewise.engine.streams import Stream
 from edgewise.engine.subgraphs import run_subgraph
 from edgewise.engine.task import Task
 from edgewise.errors import GraphRecursionError
-from edgewise.graph.commands import ABSENT, Command
+from edgewise.graph.commands import ABSENT
 from edgewise.graph.functions import Function
 from edgewise.graph.routes import Plan
 from edgewise.graph.schema import Schema
@@ -53,7 +54,8 @@ class Scope:
             for mode, streams in caller.scope.streams.items():
                 if inherited := [s for s in streams if s.subgraphs or mode == "edges"]:
                     self.streams[mode] = inherited
-        self.recorder = Recorder(self, run.log) if run.log else None
+        recorder = ExitRecorder if run.at_exit else Recorder
+        self.recorder: Recorder | None = recorder(self, run.log) if run.log else None
         self.make_task = run.make_task or Task
         self.scheduler = Scheduler(plan.joins, plan.deferred)
         # What the scheduler knew before the last step, so that an edit can redo its decision.
@@ -152,6 +154,14 @@ class Scope:
                 raise
             self.close_step(tasks)
 
+    def steps_to_rest(self) -> Work[None]:
+        """`steps`, after which all is stored, however they end."""
+        try:
+            yield from self.steps()
+        finally:
+            if self.recorder:
+                self.recorder.settle()
+
     def next_tasks(self, due: Sequence[Due]) -> list[Task]:
         nodes, step, finished = self.plan.nodes, self.step + 1, self.finished
         self.finished, make = {}, self.make_task
@@ -186,6 +196,10 @@ class Scope:
         if self.streams or self.run.observers:
             self._announce(tasks)
 
+    def output(self) -> State:
+        output: State = self.keys.shown(self.keys.view(self.plan.output, self.state))
+        return output
+
     def hops(self) -> list[Hop]:
         return [hop for task in self.last for hop in task.hops]
 
@@ -219,7 +233,7 @@ class Scope:
                 self.keys.view(self.plan.output, self.state) if self.caller else self.state.copy()
             )
             if tasks is None or any(key in state for task in tasks for key, _ in task.writes):
-                self.emit("values", state)
+                self.emit("values", self.keys.shown(state))
 
     def _announce(self, tasks: Sequence[Task]) -> None:
         streams, observers = self.streams, self.run.observers
@@ -267,7 +281,7 @@ class Scope:
             " config." + (" The run can be resumed." if self.recorder else "")
         )
 
-    def run_subgraph(self, task: Task, input: Any) -> Work[Command[Any]]:
+    def run_subgraph(self, task: Task, input: Any) -> Work[Any]:
         assert task.plan.subgraph
         yield WIDE
         return (

@@ -23,12 +23,13 @@ _HANDED_BACK = object()
 class Stream:
     """The events that one reader wants, from the graph at `path` and perhaps from those in it."""
 
-    def __init__(self, mode: str | Sequence[str], subgraphs: bool) -> None:
+    def __init__(self, mode: str | Sequence[str] | None, subgraphs: bool) -> None:
+        mode = "updates" if mode is None else mode
         self.modes = frozenset([mode] if isinstance(mode, str) else mode)
         if unknown := self.modes - set(get_args(StreamMode)):
             known = ", ".join(get_args(StreamMode))
             raise InvalidGraphError(
-                f'There is no stream mode "{min(unknown)}". Use one of {known}.'
+                f'Edgewise has no stream mode "{min(map(str, unknown))}". Use one of {known}.'
             )
         self.subgraphs = subgraphs
         self.path = ""

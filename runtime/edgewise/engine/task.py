@@ -129,8 +129,8 @@ class Task:
         """Runs the node and its routers. A task `alone` in its step need not copy the state."""
         scope, plan = self.scope, self.plan
         function, run = plan.function, scope.run
-        if scope.recorder and function and self.index is None:
-            self.read = set()
+        if scope.recorder:
+            self.read = set() if function and self.index is None else None
         while True:
             self.start = time()
             try:
@@ -151,16 +151,17 @@ class Task:
                             output = yield from awaited(partial(self._within, output))
                 except ToParent as up:
                     output, source = up.command, f"{source}::{up.source}"
-                if type(output) is dict and output.keys() <= scope.keys.fields.keys():
+                if type(output) is dict and output and output.keys() <= scope.keys.fields.keys():
                     self.writes, self.hops = [*output.items()], plan.fixed
                 else:
                     self.writes, gotos = read_output(self, output, source)
                     self.hops = (*gotos, *plan.fixed)
                 if plan.routes:
-                    self.after = scope.applied([self], trial=not alone or bool(plan.retries))
+                    trial = not alone or bool(plan.retries) or (run.at_exit and self._may_spoil())
+                    self.after = scope.applied([self], trial)
                     for route in plan.routes:
                         self.hops = (*self.hops, *(yield from self.route(route, self.after)))
-                    if not alone or plan.retries:
+                    if trial:
                         self.after = None
                 self.finished = True
                 return
@@ -168,6 +169,10 @@ class Task:
                 error = caught.error if isinstance(caught, Rejected) else caught
             self.attempts += 1
             yield from self._back_off(error)
+
+    def _may_spoil(self) -> bool:
+        """Whether applying its writes may change the old state, which has yet to be stored."""
+        return any(key in self.scope.keys.impure for key, _ in self.writes)
 
     def _back_off(self, error: Exception) -> Work[None]:
         """Waits for the next attempt, or raises `error` if there is none."""

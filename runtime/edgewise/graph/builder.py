@@ -5,11 +5,12 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum
 from itertools import pairwise
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar
 
 from edgewise.engine.compiled import CompiledGraph
 from edgewise.engine.saver import Saver
 from edgewise.errors import InvalidGraphError, did_you_mean
+from edgewise.graph.arguments import refuse_unsupported
 from edgewise.graph.functions import Function, function_name
 from edgewise.graph.retry import RetryPolicy
 from edgewise.graph.routes import NodePlan, Plan, Route, node_names
@@ -38,7 +39,9 @@ class StateGraph(Generic[StateT]):
         *,
         input_schema: type[Any] | None = None,
         output_schema: type[Any] | None = None,
+        **unsupported: None,
     ) -> None:
+        refuse_unsupported("StateGraph", unsupported)
         self.state_schema = state_schema
         self.context_schema = context_schema
         self.input_schema = input_schema or state_schema
@@ -68,8 +71,10 @@ class StateGraph(Generic[StateT]):
         retry_policy: RetryPolicy | Sequence[RetryPolicy] | None = None,
         destinations: Mapping[str, str] | Sequence[str] | None = None,
         timeout: Any = None,
+        **unsupported: None,
     ) -> Self:
         """Adds a function or a compiled graph. `timeout` limits each attempt, in seconds."""
+        refuse_unsupported("add_node", unsupported)
         if action is None:
             if isinstance(node, str):
                 raise InvalidGraphError(f'The node "{node}" needs a function.')
@@ -119,7 +124,8 @@ class StateGraph(Generic[StateT]):
         return name
 
     def _schema_of(self, function: Function | None) -> Schema | None:
-        return self._keys.schema(function.takes) if function and is_schema(function.takes) else None
+        own = function and not self._keys.whole and is_schema(function.takes)
+        return self._keys.schema(function.takes) if function and own else None
 
     def add_edge(self, start_key: str | Sequence[str], end_key: str) -> Self:
         """With several sources it is a join: the target waits for all of them."""
@@ -193,8 +199,16 @@ class StateGraph(Generic[StateT]):
         interrupt_before: Sequence[str] | str | None = None,
         interrupt_after: Sequence[str] | str | None = None,
         name: str | None = None,
+        **unsupported: Literal[False] | None,
     ) -> CompiledGraph:
         """Checks the edges and gives a graph that can run. A `checkpointer` stores its runs."""
+        refuse_unsupported("compile", unsupported)
+        if checkpointer is True:
+            raise InvalidGraphError(
+                "compile does not support checkpointer=True on Edgewise: a subgraph is stored with"
+                " its parent and starts afresh at each call. Leave it out, and keep what must last"
+                " in the parent's state."
+            )
         saver = checkpointer if isinstance(checkpointer, Saver) else None
         if checkpointer and not saver:
             raise InvalidGraphError(

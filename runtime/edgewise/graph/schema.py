@@ -15,6 +15,8 @@ from edgewise.graph.reducers import add_messages, append, merge
 
 Reducer = Callable[[Any, Any], Any]
 
+# The one key of a state that is a plain `dict`. Each write replaces all of it.
+WHOLE = "__root__"
 OWN_REDUCERS: dict[Reducer, type] = {append: list, add_messages: list, merge: dict}
 _CONCRETE: dict[Any, type] = {
     **dict.fromkeys((abc.Sequence, abc.MutableSequence), list),
@@ -66,14 +68,17 @@ class Schema:
 
     def __init__(self, cls: Any) -> None:
         cls = get_origin(cls) or cls
-        if not is_schema(cls):
+        if cls is not dict and not is_schema(cls):
             raise InvalidGraphError(
-                f"A state is a TypedDict, a dataclass or a pydantic model, and {cls!r} is none."
+                f"A state is a TypedDict, a dataclass, a pydantic model or dict, not {cls!r}."
             )
         self.cls = cls
         self.validates = is_model(cls)
         self.build: Callable[[Mapping[str, Any]], Any] | None = None
-        if self.validates:
+        if cls is dict:
+            self.fields = {WHOLE: Field(dict, None, None)}
+            self.build = lambda values: values.get(WHOLE, {})
+        elif self.validates:
             self.fields = _model_fields(cls)
             aliased = any(field.validation_alias for field in cls.model_fields.values())
             self.build = (

@@ -11,7 +11,7 @@ from edgewise.errors import InvalidGraphError, InvalidUpdateError
 from edgewise.graph.commands import ABSENT, Overwrite
 from edgewise.graph.functions import function_name
 from edgewise.graph.reducers import add_messages, append, merge
-from edgewise.graph.schema import OWN_REDUCERS, Field, Reducer, Schema, is_model, is_schema
+from edgewise.graph.schema import OWN_REDUCERS, WHOLE, Field, Reducer, Schema, is_model, is_schema
 from edgewise.graph.secret_keys import holds_secret
 
 State = dict[str, Any]
@@ -48,6 +48,7 @@ class Keys:
         self.impure: set[str] = set()
         self.secret: dict[str, Field] = {}
         self.models: list[Schema] = []
+        self.whole = False
         self._schemas: dict[Any, Schema] = {}
 
     def schema(self, cls: Any) -> Schema:
@@ -58,6 +59,12 @@ class Keys:
                 self.models.append(schema)
             for key, field in schema.fields.items():
                 self._add(key, field)
+            self.whole = WHOLE in self.fields
+            if self.whole and len(self.fields) > 1:
+                raise InvalidGraphError(
+                    "A state that is a plain dict cannot be mixed with other schemas. Declare its"
+                    " keys in a TypedDict."
+                )
         return self._schemas[cls]
 
     def _add(self, key: str, field: Field) -> None:
@@ -82,6 +89,10 @@ class Keys:
         if len(schema.fields) == len(self.fields):
             return state.copy()
         return {key: state[key] for key in schema.fields if key in state}
+
+    def shown(self, values: State) -> Any:
+        """Values as a caller sees them."""
+        return copy(values.get(WHOLE, {})) if self.whole else values
 
     def applied(self, state: State, writers: Sequence[Writer], trial: bool = False) -> State:
         """The state after one step's writes. A `trial` leaves the old values as they are."""
@@ -166,6 +177,11 @@ def _blame(schema: Schema, error: Any, by_key: dict[str, Writer]) -> None:
 
 def _conflict(key: str, first: Writer, second: Writer, overwrites: bool) -> InvalidUpdateError:
     who = f"{first.title} wrote" if first is second else f"{first.title} and {second.title} wrote"
+    if key == WHOLE:
+        return InvalidUpdateError(
+            f"{who} in one step, and each write replaces a state that is a plain dict. Declare its"
+            " keys in a TypedDict."
+        )
     if overwrites:
         return InvalidUpdateError(f'{who} two Overwrites to "{key}" in one step. Keep one.')
     return InvalidUpdateError(

@@ -11,6 +11,7 @@ from edgewise.errors import ResumeError
 from edgewise.trace.classes import find_class, rebuild
 from edgewise.trace.kinds import KINDS
 from edgewise.trace.packed import Packed
+from edgewise.trace.repeats import folded, unfolded
 from edgewise.trace.secrets import Secrets, environment_secrets, show_names
 from edgewise.trace.shadow import TAG, Guard, Number, Secret, capture
 
@@ -58,8 +59,11 @@ class Encoder:
         if isinstance(shadow, Packed):
             return shadow.text
         if cls is list and shadow and type(shadow[0]) is Packed:
-            return f"[{','.join(map(self._dump, shadow))}]"
+            return folded(shadow, self._item)
         return self._dumps(shadow)
+
+    def _item(self, shadow: Any) -> str:
+        return shadow.text if type(shadow) is Packed else self._dumps(shadow)
 
     def _stored(self, guard: Guard, however_short: bool = False) -> Any:
         if type(guard) is Secret:
@@ -158,4 +162,4 @@ def _fields(stored: dict[str, Any]) -> Any:
 
 def to_json(value: Any, encode: Encoder | None = None) -> Any:
     """A live value as plain JSON data, just as the store would show it."""
-    return revive(json.loads(show_names((encode or Encoder())(capture(value)))), plain)
+    return revive(unfolded(json.loads(show_names((encode or Encoder())(capture(value))))), plain)

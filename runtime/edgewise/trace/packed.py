@@ -26,12 +26,19 @@ def look_again() -> None:
     _look = object()
 
 
+def likeness(value: Any) -> Any:
+    """Is the same for one object, and for a dict and its shallow copies, which pydantic makes."""
+    if type(value) is dict and len(value) < FEWEST_LEAVES:
+        return (*map(id, value), *map(id, value.values()))
+    return id(value)
+
+
 class Packed:
     __slots__ = ("__weakref__", "_bytes", "_matched", "text")
 
     def __init__(self, packed: bytes, text: str) -> None:
         self._bytes = packed
-        self._matched: tuple[object, object] = (None, None)
+        self._matched: tuple[object, object, object] = (None, None, None)
         self.text = text
 
     @property
@@ -39,13 +46,13 @@ class Packed:
         return json.loads(self.text)
 
     def __eq__(self, other: Any) -> bool:
-        look, matched = self._matched
-        if matched is other and look is _look:
+        look, matched, like = self._matched
+        if look is _look and (matched is other or like == likeness(other)):
             return True
         look = _look
         if _marshalled(other) != self._bytes:
             return False
-        self._matched = (look, other)
+        self._matched = (look, other, likeness(other))
         return True
 
 

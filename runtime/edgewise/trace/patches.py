@@ -12,7 +12,8 @@ from typing import Any
 
 from edgewise.trace.packed import Packed
 from edgewise.trace.secrets import redact
-from edgewise.trace.shadow import TAG, Shell, capture, identical, unchanged
+from edgewise.trace.shadow import TAG, Columns, Shell, capture, identical, unchanged
+from edgewise.trace.watch import LONG
 
 SET, EXTEND, EDIT = "=", "+", "~"
 # Below these lengths, storing a value whole is no dearer than describing its change.
@@ -26,19 +27,28 @@ Same = Callable[[Any, Any], bool]
 class Tracked:
     """One key's value as it was last stored."""
 
-    __slots__ = ("items", "shadow", "value")
+    __slots__ = ("_columns", "items", "shadow", "value")
 
     def __init__(self, value: Any, shadow: Any) -> None:
         self.value = value
         self.shadow = shadow
         self.items = _items(value)
+        self._columns: Columns | None = None
 
     def branch(self) -> "Tracked":
         """A copy that can be advanced on its own."""
         other = copy(self)
-        other.items = self.items.copy()
+        other.items, other._columns = self.items.copy(), None
         other.shadow = self.shadow.copy() if type(self.shadow) is list else self.shadow
         return other
+
+    def holds(self, value: Any) -> bool:
+        """Whether a value that was not assigned anew is as it was stored."""
+        if len(self.items) > LONG and type(self.shadow) is list:
+            columns = self._columns = self._columns or Columns()
+            if columns.cover(self.shadow):
+                return unchanged(self.items, value) and columns.match(value)
+        return unchanged(self.shadow, value)
 
     def tail_changed(self) -> bool:
         """Whether what `[-1]` reaches may have changed in place."""
@@ -54,19 +64,19 @@ class Tracked:
         if type(added) is not list:
             return self.advance(value, assigned=True)
         self.shadow += added
-        if read and not unchanged(self.shadow, value):
-            del self.shadow[length:]
+        self.items += tail
+        if read and not self.holds(value):
+            del self.shadow[length:], self.items[length:]
             return self.advance(value, assigned=True)
         self.value = value
-        self.items += tail
         return (EXTEND, added) if added else None
 
     def advance(self, value: Any, assigned: bool) -> Patch | None:
         """Advances to `value`, and gives the patch that does the same, if there is any change."""
-        if not assigned and value is self.value and unchanged(self.shadow, value):
+        if not assigned and value is self.value and self.holds(value):
             return None
         self.shadow, patch = self.compare(value)
-        self.value, self.items = value, _items(value)
+        self.value, self.items, self._columns = value, _items(value), None
         return patch
 
     def compare(self, value: Any) -> tuple[Any, Patch | None]:

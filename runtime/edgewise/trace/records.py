@@ -143,7 +143,8 @@ class Note:
 class Task:
     """One run of one node. START is a task too, and its update is the input.
 
-    One that `left` its subgraph by a `Command.PARENT` has its result in the parent's task.
+    One that `left` has no stored result: it gave a `Command.PARENT`, which the parent's task
+    holds, or its run stored values only at its exit.
     """
 
     id: str

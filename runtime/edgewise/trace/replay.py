@@ -50,6 +50,8 @@ class Replay:
         self.questions: dict[str, Question] = {}
         self.touched: dict[str, Task] = {}
         self.superseded: list[Crossing] = []
+        # For each path, the tasks that no stored step may list.
+        self._passed: dict[str, list[Task]] = {}
 
     def read(self, run: RunInfo, first: int, rows: list[list[Any]], steps: int | None) -> None:
         """Reads rows, the first of which has the id `first`, until there are so many steps."""
@@ -58,6 +60,8 @@ class Replay:
             "enter": self._enter,
             "start": self._start,
             "done": self._done,
+            "pass": self._pass,
+            "wrote": self._wrote,
             "left": self._left,
             "fail": self._fail,
             "ask": self._ask,
@@ -164,6 +168,8 @@ class Replay:
 
     def _forget(self, path: str) -> None:
         """A subgraph starts again from its top, so what its tasks did before no longer counts."""
+        for task in self._passed.pop(path, ()):
+            self._reset(self._task(task.id), "dropped")
         for step in self.steps_at.pop(path, ()):
             for id in (*step.tasks, *step.next):
                 self._reset(self._task(id), "dropped")
@@ -209,12 +215,28 @@ class Replay:
         if update is None and not task.path:
             task.update = self.input
         elif update:
-            state = self.versions.get(task.path, {})
-            task.update = writes = []
-            for key, slot in update:
-                base = state[key][-1][1] if key in state else None
-                writes.append((key, Value(self._backend, self._row, slot, base)))
+            task.update = self._writes(task, update)
         task.crossings = [self._crossing(task, end, hop) for hop in hops]
+
+    def _writes(self, task: Task, update: list[Any]) -> list[tuple[str, Value]]:
+        state, writes = self.versions.get(task.path, {}), []
+        for key, slot in update:
+            base = state[key][-1][1] if key in state else None
+            writes.append((key, Value(self._backend, self._row, slot, base)))
+        return writes
+
+    def _pass(self, id: str, start: int, end: int, hops: list[Any]) -> None:
+        self._done(id, start, end - start, (), hops)
+        task = self.tasks[id]
+        task.left = True
+        self._passed.setdefault(task.path, []).append(task)
+
+    def _wrote(self, id: str, update: list[Any], payloads: list[Slot]) -> None:
+        task = self._task(id)
+        task.update, task.left = self._writes(task, update), False
+        sends = (crossing for crossing in task.crossings if crossing.kind == "send")
+        for crossing, payload in zip(sends, payloads, strict=True):
+            crossing.payload = self._value(payload)
 
     def _left(self, id: str, start: int, end: int) -> None:
         task = self._task(id)

@@ -8,6 +8,7 @@ from edgewise.trace.backend import Row
 from edgewise.trace.codec import compact_dumper
 from edgewise.trace.patches import SET
 from edgewise.trace.records import task_id
+from edgewise.trace.repeats import outline
 
 SMALLEST_BLOB = 8192
 BLOB_OPENING = 400
@@ -51,13 +52,14 @@ class RowBuilder:
         """Adds the text of a patch, and gives what a record holds to find it."""
         place = self._places.get(text)
         if place is None:
-            large = len(text) >= SMALLEST_BLOB
-            kept = text[:BLOB_OPENING] if large else text
+            opening, size = outline(text, BLOB_OPENING)
+            large = size >= SMALLEST_BLOB
+            kept = opening if large else text
             self._texts.append(kept)
             place = (self._length, self._length + len(kept))
             self._length += len(kept)
             if large:
-                place += (self.blob(text), len(text))
+                place += (self.blob(text), size)
             self._places[text] = place
         return (operation, *place)
 

@@ -12,12 +12,13 @@ from typing import Any
 
 from edgewise.trace.classes import PARTS, class_tag, name_of
 from edgewise.trace.kinds import KINDS, tag_of
-from edgewise.trace.packed import FEWEST_LEAVES, Packed, pack
+from edgewise.trace.packed import FEWEST_LEAVES, Packed, likeness, pack
 from edgewise.trace.watch import WatchedState
 
 TAG = "$"
 MAX_DEPTH = 100
 LARGEST_PLAIN_INT = 2**63
+_TEXT = frozenset({str})
 _CONTAINERS = frozenset({list, dict})
 
 
@@ -147,9 +148,11 @@ def _capture(value: Any, room: int, packs: bool = True) -> Any:
         else:
             return copy
     elif cls is list:
+        if _TEXT.issuperset(map(type, items := value.copy())):
+            return items
         if packs and _has_bulk(value) and (packed := pack(value, room)):
             return packed
-        return [item if type(item) is str else _capture(item, room - 1) for item in value]
+        return _capture_items(items, room - 1)
     elif (
         cls is bool
         or (cls is int and abs(value) < LARGEST_PLAIN_INT)
@@ -157,6 +160,24 @@ def _capture(value: Any, room: int, packs: bool = True) -> Any:
     ):
         return Number(value)
     return _capturer(cls)(value, room - 1)
+
+
+def _capture_items(items: list[Any], room: int) -> list[Any]:
+    """An item that is large and occurs again is looked at once."""
+    shadows: list[Any] = []
+    known: dict[Any, Packed] = {}
+    last = None
+    shadow: Any = None
+    for item in items:
+        if type(item) is str:
+            shadow = item
+        elif item is not last and (shadow := known.get(likeness(item)) if known else None) is None:
+            shadow = _capture(item, room)
+            if type(shadow) is Packed:
+                known[likeness(item)] = shadow
+        last = item
+        shadows.append(shadow)
+    return shadows
 
 
 @lru_cache(maxsize=1024)
@@ -189,6 +210,32 @@ def _capturer(cls: type) -> Callable[[Any, int], Any]:
         return Model(cls, stored)
 
     return model if tag == "model" else plain
+
+
+class Columns:
+    """Compares a list of models field by field, which takes no call of Python for each."""
+
+    def __init__(self) -> None:
+        self._fields: list[Any] = []
+        self._outsides: list[Any] = []
+        self._bare = True
+
+    def cover(self, shadows: list[Any]) -> bool:
+        """Takes in what a list of shadows has gained, and says whether it is all models."""
+        if type(shadows[-1]) is not Model:
+            return False
+        shadows = shadows[len(self._fields) :]
+        if not {Model}.issuperset(map(type, shadows)):
+            return False
+        self._fields += [shadow.fields for shadow in shadows]
+        self._outsides += [(shadow.given, shadow.extra, shadow.private) for shadow in shadows]
+        self._bare = self._bare and all(shadow.bare for shadow in shadows)
+        return True
+
+    def match(self, models: list[Any]) -> bool:
+        return unchanged(self._fields, [model.__dict__ for model in models]) and (
+            self._bare or unchanged(self._outsides, [*map(_model_outside, models)])
+        )
 
 
 def unchanged(shadow: Any, value: Any) -> bool:

@@ -30,6 +30,27 @@ class StoredStates:
         tracked = self._states.get(path, {})
         return [(key, _described(value, tracked.get(key))) for key, value in writes]
 
+    def changed(
+        self, path: str, state: Mapping[str, Any], keys: Collection[str], seen: dict[str, Tracked]
+    ) -> set[str]:
+        look_again()
+        tracked, found = self._states.get(path, {}), set()
+        for key in keys:
+            old = seen.get(key) or tracked.get(key)
+            if old and not old.holds(state[key]):
+                seen[key] = Tracked(state[key], capture(state[key]))
+                found.add(key)
+        return found
+
+    def advance_only(
+        self, path: str, state: Mapping[str, Any], keys: Collection[str]
+    ) -> dict[str, Patch | None]:
+        """The patches of those `keys` that have changed in place. The others stay as stored."""
+        look_again()
+        tracked = self._states.get(path, {})
+        patches = ((k, tracked[k].advance(state[k], assigned=False)) for k in keys if k in tracked)
+        return {key: patch for key, patch in patches if patch}
+
     def advance(
         self,
         path: str,

@@ -11,6 +11,7 @@ from edgewise.trace.backend import Backend, Row
 from edgewise.trace.codec import Encoder, readable, to_json
 from edgewise.trace.patches import SET, Patch, Tracked
 from edgewise.trace.records import Hop, RunInfo, RunStatus, StepKind, Waiting
+from edgewise.trace.repeats import outline
 from edgewise.trace.rows import RowBuilder
 from edgewise.trace.secrets import redact
 from edgewise.trace.shadow import capture
@@ -61,7 +62,7 @@ class RunWriter:
         changes = self._slots(self._states.advance("", state))
         slots = [(key, self.row.slot(SET, text)) for key, text in texts]
         self.row.records.append(("input", changes, slots))
-        summary = ", ".join(f"{key}: {text[: 6 * SUMMARY_LENGTH]}" for key, text in texts)
+        summary = ", ".join(f"{key}: {outline(text, 6 * SUMMARY_LENGTH)[0]}" for key, text in texts)
         return readable(summary)[:SUMMARY_LENGTH]
 
     def withhold(self, value: Any) -> None:
@@ -199,10 +200,11 @@ class RunWriter:
         read: Collection[str] | None = None,
         grown: Collection[str] = (),
         tails: Collection[str] = (),
+        commit: bool = True,
     ) -> None:
         """Commits a step with the patch to `state`.
 
-        The last four save work: only keys that were `written` or `read` can have changed, or the
+        Four arguments save work: only keys that were `written` or `read` can have changed, or the
         last items of `tails`, and the writes to `grown` only added items at the end of a list.
         """
         with self.lock:
@@ -211,7 +213,8 @@ class RunWriter:
             if waiting or deferred or extra is not None or kind != "step":
                 record += (kind, waiting, deferred, None if extra is None else self._whole(extra))
             self.row.add_step(record)
-        self.flush()
+        if commit:
+            self.flush()
 
     def flush(self, wait: bool = True) -> None:
         """Commits what has been recorded. Without `wait`, a commit under way takes it along."""
@@ -287,7 +290,7 @@ class RunWriter:
                 timer.start()
 
     def _whole(self, value: Any) -> tuple[Any, ...]:
-        return self.row.slot(SET, self._encode(capture(value)))
+        return self.row.slot(SET, self._encode(capture(value, opened=True)))
 
     def _hop(self, hop: Hop) -> tuple[Any, ...]:
         return (*hop[:6], self._whole(hop.payload)) if hop.kind == "send" else _bare(hop)

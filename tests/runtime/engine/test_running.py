@@ -312,7 +312,7 @@ def test_a_cancelled_run_can_be_resumed(shape):
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
-        (lambda: StateGraph(dict), "TypedDict, a dataclass or a pydantic model"),
+        (lambda: StateGraph(list), "TypedDict, a dataclass, a pydantic model or dict"),
         (lambda: line(a=says("a")).add_node("a", says("a")), 'already a node named "a"'),
         (lambda: line().add_node("a:b", says("a")), "cannot name a node"),
         (lambda: line(a=lambda: None), "must take the state"),

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+from collections import Counter
 from random import Random
 
 import pytest
@@ -10,7 +11,8 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 from langgraph.checkpoint.memory import InMemorySaver as LangGraphSaver
 
-from edgewise import CompiledGraph, InMemorySaver
+from edgewise import CompiledGraph, InMemorySaver, InvalidUpdateError
+from tests.runtime.graphs import edges
 from tests.runtime.random_graphs import random_graph
 
 GRAPHS = int(os.environ.get("RANDOM_GRAPHS", "50"))
@@ -166,11 +168,29 @@ def compare(number):
         assert ours.seen == theirs.seen
 
 
-@pytest.mark.timeout(120 + GRAPHS)
-@seed(3)
-@settings(
-    max_examples=GRAPHS, deadline=None, database=None, suppress_health_check=list(HealthCheck)
-)
-@given(st.integers(0, 2**48))
+def for_random_graphs(test):
+    checks = list(HealthCheck)
+    many = settings(max_examples=GRAPHS, deadline=None, database=None, suppress_health_check=checks)
+    return pytest.mark.timeout(120 + GRAPHS)(seed(3)(many(given(st.integers(0, 2**48))(test))))
+
+
+@for_random_graphs
 def test_a_random_graph_runs_as_on_langgraph(number):
     compare(number)
+
+
+@for_random_graphs
+def test_storing_only_at_the_exit_changes_no_result_and_loses_no_edge(number):
+    graph, outcomes = random_graph(number), []
+    for durability in ("sync", "exit"):
+        saver = InMemorySaver()
+        player = Player(graph.load("edgewise"), saver, number % 3 == 0, None)
+        player.options, player.updates_at_pause = {"durability": durability}, number % 5 == 0
+        try:
+            values = player.play(player.module.INPUT)
+        except InvalidUpdateError:
+            values = "conflict"
+        crossed = Counter(edges(saver.store.log("last").crossings))
+        timing = player.has_failed or values == "conflict"
+        outcomes.append(values if timing else (values, player.seen, crossed))
+    assert outcomes[0] == outcomes[1]

@@ -1,0 +1,87 @@
+"""`durability="exit"`: each edge is recorded, but a graph's values only when it comes to rest."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from edgewise.engine.recorder import Recorder
+from edgewise.graph.functions import Function
+from edgewise.graph.schema import Schema
+from edgewise.graph.state import State
+from edgewise.trace.records import StepKind, task_id
+
+if TYPE_CHECKING:
+    from edgewise.engine.scope import Scope
+    from edgewise.engine.task import Task
+    from edgewise.trace.writer import RunWriter
+
+
+class ExitRecorder(Recorder):
+    def __init__(self, scope: Scope, log: RunWriter) -> None:
+        super().__init__(scope, log)
+        # Where the scope stood after its last step, unless that is stored.
+        self._unstored: tuple[Any, ...] | None = None
+        self._early: list[Task] = []
+
+    def watched(
+        self, values: State, schema: Schema, task: Task, function: Function | None
+    ) -> State:
+        return values
+
+    def starts(self, task: Task) -> None:
+        """Changes in place are not followed from task to task."""
+
+    def ended(self, task: Task) -> None:
+        self._early.append(task)
+
+    def step(self, kind: StepKind) -> None:
+        scope = self._scope
+        if kind != "step" or not (scope.step or scope.path):
+            return super().step(kind)
+        for task in scope.last:
+            if not task.recorded:
+                self._withhold(task)
+                self._log.passed(task.id, task.start, task.hops)
+        self._early.clear()
+        scheduled = (scope.scheduler.waiting, scope.scheduler.held)
+        self._unstored = (scope.step, scope.state, scope.last, scope.due, scheduled, scope.undo)
+
+    def settle(self) -> None:
+        unstored, self._unstored = self._unstored, None
+        if unstored:
+            self._store_step(*unstored)
+        early, self._early = self._early, []
+        for task in early:
+            if task.finished:
+                self.done(task)
+
+    def _store_step(
+        self, step: int, state: State, last: Sequence[Task], due: Any, scheduled: Any, undo: Any
+    ) -> None:
+        scope, log = self._scope, self._log
+        for task in last:
+            if not task.recorded:
+                log.wrote(task.id, task.writes, task.hops)
+        # A resume would otherwise read these from the steps before.
+        journal = (scope.journal or {}).items()
+        skipped = {
+            "waiting": [[join.target, [*join.arrived], [*join.awaited]] for join in undo[0]],
+            "deferred": [*undo[1]],
+            "journal": {key: all if key in scope.keys.reducers else None for key, all in journal},
+        }
+        next = [task_id(scope.path, name, step + 1, index) for name, index, _ in due]
+        ids = [task.id for task in last]
+        waiting, held = scheduled
+        log.step(scope.path, step, state, ids, next, "step", waiting, held, skipped)
+
+    def left_for_parent(self, tasks: Sequence[Task]) -> None:
+        self.settle()
+        super().left_for_parent(tasks)
+
+    def rest(self, tasks: Sequence[Task]) -> None:
+        self.settle()
+
+    def paused(self) -> None:
+        self.settle()
+        super().paused()
