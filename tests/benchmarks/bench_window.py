@@ -1,7 +1,8 @@
 """Launch and gesture times of the real window. With no display it is drawn off screen.
 
 A launch is timed from before the process starts until the canvas has painted the example. A
-gesture is timed from its last input event until the window has painted the result.
+gesture is timed from its last input event until the window has painted the result. A stall is the
+longest time in which the window's event loop did not turn, and so painted nothing.
 """
 
 import os
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
@@ -114,6 +116,66 @@ def gestures(folder, nodes, limit):
     window.close()
 
 
+def stalls(folder, nodes):
+    from PySide6.QtCore import QEventLoop, QTimer
+
+    from edgewise.project import Target
+    from edgewise_codegen import AddNode
+    from edgewise_editor.workspace import application
+
+    path = folder / f"large_{nodes}.py"
+    path.write_text(module_text(nodes))
+    window = None
+
+    def measure(title, work, done=lambda: True):
+        loop, beats = QEventLoop(), [time.perf_counter()]
+
+        def beat():
+            beats.append(time.perf_counter())
+            if started and window.bench.file and done() and window.canvas.settled:
+                loop.quit()
+
+        def start():
+            work()
+            started.append(True)
+
+        started, heart = [], QTimer(interval=2, timeout=beat)
+        heart.start()
+        QTimer.singleShot(0, start)
+        loop.exec()
+        heart.stop()
+        longest = max(after - before for before, after in pairwise(beats))
+        against_limit(f"Longest stall: {title}, {nodes:,} nodes", longest * 1000, "ms")
+        against_limit(f"Until done: {title}, {nodes:,} nodes", (beats[-1] - beats[0]) * 1000, "ms")
+
+    def open_window():
+        nonlocal window
+        window = application.open_window(Target(path))
+        window.first_painted.disconnect(window.problems.start)
+
+    def check():
+        window.problems.checked.connect(lambda: checked.append(True))
+        window.problems.start()
+
+    def change_on_disk():
+        path.write_text(path.read_text().replace("text = state", "text =  state", 1))
+
+    checked = []
+    measure("open at launch and lay out", open_window)
+    bench = window.bench
+    measure("check", check, lambda: checked)
+    for title, work, done in (
+        ("add a node", lambda: bench.apply(AddNode("builder", "audit")), lambda: True),
+        ("undo", bench.undo, lambda: True),
+        ("redo", bench.redo, lambda: True),
+        ("merge a change on disk", change_on_disk, lambda: "text =  state" in bench.file.text),
+    ):
+        checked.clear()
+        measure(title, work, lambda done=done: checked and done())
+    bench.save_all()
+    window.close()
+
+
 def main(folder):
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
         screen = folder / "screen.json"
@@ -136,8 +198,10 @@ def main(folder):
 
     start_qt()
     gestures(folder, 200, 50)
+    stalls(folder, 2000)
     if LARGE:
         gestures(folder, 2000, None)
+        stalls(folder, 5000)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Which part of the diagram is in view, and how large."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QTransform
@@ -9,6 +9,8 @@ from edgewise_codegen.layout.geometry import Point, Rect
 
 CLOSEST = 3.0
 MARGIN = 24
+ILLEGIBLE = 0.2
+LEGIBLE = 0.6
 
 
 def qrect(rect: Rect) -> QRectF:
@@ -17,12 +19,16 @@ def qrect(rect: Rect) -> QRectF:
 
 @dataclass(frozen=True, slots=True)
 class Camera:
-    """The diagram's (0, 0) is at `x`, `y` in the widget. A `fitted` view refits on a resize."""
+    """The diagram's (0, 0) is at `x`, `y` in the widget.
+
+    A `fitted` view refits on a resize. So does the `first` view of a graph, until it is moved.
+    """
 
     zoom: float = 1.0
     x: float = 0
     y: float = 0
     fitted: bool = False
+    first: bool = field(default=False, compare=False)
 
     @classmethod
     def fitting(cls, bounds: Rect, size: QSize) -> "Camera":
@@ -30,6 +36,18 @@ class Camera:
         zoom = min(1.0, width / bounds.width, height / bounds.height)
         centered = cls(zoom).centered(bounds.center, size)
         return cls(zoom, centered.x, centered.y, fitted=True)
+
+    @classmethod
+    def opening(cls, bounds: Rect, start: Rect, size: QSize) -> "Camera":
+        """The whole graph or, where that would be a thin line, the part around `start`."""
+        whole = cls.fitting(bounds, size)
+        across, down = bounds.width / max(size.width(), 1), bounds.height / max(size.height(), 1)
+        if whole.zoom > ILLEGIBLE or min(across, down) * whole.zoom > 0.25:
+            return replace(whole, first=True)
+        zoom = max(LEGIBLE, min(1.0, 0.9 / min(across, down)))
+        narrow = across * zoom < 1
+        x = cls(zoom).centered(bounds.center if narrow else start.center, size).x
+        return cls(zoom, x, round(MARGIN - start.top * zoom), first=True)
 
     @property
     def transform(self) -> QTransform:

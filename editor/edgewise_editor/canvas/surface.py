@@ -104,7 +104,7 @@ class Surface(QWidget):
             if not same and not self.renderer.is_large:
                 scene.diagram.wiring.advance(ROUTING_ON_OPENING)
             if not same:
-                self.camera = self._cameras.get((graph.path, graph.id), Camera(fitted=True))
+                self.camera = self._cameras.get((graph.path, graph.id), Camera(first=True))
             if not positions.items() <= layout.positions.items():
                 self.placed.emit(scene.layout)
         if self.renderer.is_large:
@@ -179,7 +179,7 @@ class Surface(QWidget):
 
     def hold_view(self) -> None:
         """Stop refitting: the picture must not shift under someone who is working on it."""
-        self.camera = replace(self.camera, fitted=False)
+        self.camera = replace(self.camera, fitted=False, first=False)
 
     def look_through(self, camera: Camera) -> None:
         self.camera = camera
@@ -291,7 +291,11 @@ class Surface(QWidget):
             self.placed.emit(scene.layout)
 
     def _refit(self) -> None:
-        if self.camera.fitted:
+        scene = self.scene
+        if self.camera.first and scene.graph:
+            start = scene.diagram.boxes[START][0].rect
+            self.look_through(Camera.opening(scene.bounds, start, self.size()))
+        elif self.camera.fitted:
             self.fit()
         else:
             self.look_through(self.camera)

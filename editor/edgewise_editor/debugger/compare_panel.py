@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QComboBox, QScrollArea, QStackedWidget, QWidget
 
 from edgewise.trace.diff import ABSENT, Change, Comparison, compare
 from edgewise.trace.records import Crossing
-from edgewise_editor.debugger.background import Background
 from edgewise_editor.debugger.crossings import why
 from edgewise_editor.debugger.runs_list import LISTED, run_text
 from edgewise_editor.debugger.trace import edge_text
@@ -17,6 +16,7 @@ from edgewise_editor.debugger.values import PAGE, Row
 from edgewise_editor.debugger.viewer import Viewer
 from edgewise_editor.panels.widgets import EmptyHint, ShortLabel, button, column, label, row
 from edgewise_editor.theme import font
+from edgewise_editor.workspace.background import Background
 
 if TYPE_CHECKING:
     from edgewise_editor.workspace.window import Window

@@ -1,6 +1,7 @@
 """What the checks find in the open file, each with its fix."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ from PySide6.QtWidgets import (
 from edgewise_codegen.model import Module, Part, ReadError
 from edgewise_editor.panels.widgets import EmptyHint, tooltip
 from edgewise_editor.theme import font, icon, theme
+from edgewise_editor.workspace.background import Background
 from edgewise_editor.workspace.workbench import Workbench
 
 if TYPE_CHECKING:
@@ -41,6 +43,12 @@ class _Row:
     graph: str | None = None
     part: Part | None = None
     fix: "Fix | None" = None
+
+
+def _checked(reading: Module | None) -> "tuple[Module | None, list[Problem]]":
+    from edgewise_codegen.checks import check_module
+
+    return reading, check_module(reading) if reading else []
 
 
 class _Wrapping(QStyledItemDelegate):
@@ -86,12 +94,19 @@ class Problems(QStackedWidget):
         # The picture of an edit comes first, and its problems a moment later.
         self._soon = QTimer(self, singleShot=True, interval=CHECK_MS)
         self._soon.timeout.connect(self._check)
+        self._background = Background(self)
+        self._background.done.connect(self._take)
         theme.changed.connect(self._fill)
 
     def start(self) -> None:
         """Check the open file, and from now on every change to it."""
         self._bench.graph_changed.connect(self._soon.start)
+        self._bench.typing.released.connect(self._soon.start)
         self._soon.start()
+
+    def stop(self) -> None:
+        self._soon.stop()
+        self._background.cancel()
 
     @property
     def next_fix(self) -> "Fix | None":
@@ -102,19 +117,32 @@ class Problems(QStackedWidget):
         return next((row.fix for row in (*current, *selected, *self._rows) if row.fix), None)
 
     def apply_fix(self, fix: "Fix | None") -> None:
-        if fix and self._bench.change(fix.edits):
+        # Until the check of a large file is done, its rows are those of the text before.
+        if fix and self._reading is self._current() and self._bench.change(fix.edits):
             self._check()
 
-    def _check(self) -> None:
-        from edgewise_codegen.checks import check_module
+    def _current(self) -> Module | None:
+        file = self._bench.file
+        return file.document.reading if file and file.is_module and not file.error else None
 
-        bench, file = self._bench, self._bench.file
-        if bench.typing.reading:
+    def _check(self) -> None:
+        file, reading = self._bench.file, self._current()
+        if self._bench.typing.reading:
             return
-        reading = file.document.reading if file and file.is_module and not file.error else None
-        if reading is not self._reading:
-            self._reading, self.found = reading, check_module(reading) if reading else []
-        found = self.found
+        if reading is self._reading:
+            self._list()
+        elif file and file.is_large:
+            self._background.start(partial(_checked, reading))
+        else:
+            self._take(_checked(reading))
+
+    def _take(self, checked: "tuple[Module | None, list[Problem]]") -> None:
+        if checked[0] is self._current():
+            self._reading, self.found = checked
+            self._list()
+
+    def _list(self) -> None:
+        bench, file, reading, found = self._bench, self._bench.file, self._reading, self.found
         if file and file.path.name == "node.yaml":
             from edgewise_codegen.checks.prompts import check_node_file
 

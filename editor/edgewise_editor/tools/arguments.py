@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from edgewise.errors import GraphError
 from edgewise.tools import RemoteTool
-from edgewise_editor.debugger.background import Background
 from edgewise_editor.debugger.dialogs import FormDialog
 from edgewise_editor.debugger.form import Form
 from edgewise_editor.debugger.schemas import validate
 from edgewise_editor.panels.widgets import button
 from edgewise_editor.theme import font
+from edgewise_editor.workspace.background import Background
 
 ADVICE = "A required field that you leave empty is read from the state key of that name."
 LONGEST_SHOWN = 20_000

@@ -10,10 +10,10 @@ from edgewise.errors import GraphError
 from edgewise.tools import RemoteTool
 from edgewise.tools.calls import Catalog, catalog
 from edgewise.tools.ranking import rank
-from edgewise_editor.debugger.background import Background
 from edgewise_editor.panels.widgets import button, column, label, row, tooltip
 from edgewise_editor.theme import role_icon
 from edgewise_editor.tools.servers import add_server, what_connecting_does
+from edgewise_editor.workspace.background import Background
 
 
 class ToolBrowser(QDialog):

@@ -16,6 +16,8 @@ from PySide6.QtWidgets import QApplication
 from edgewise.errors import GraphError
 from edgewise.project import Target
 from edgewise_editor.workspace import recovery
+from edgewise_editor.workspace.open_file import is_large
+from edgewise_editor.workspace.project_files import first_module
 from edgewise_editor.workspace.window import Window
 
 FEATURES: tuple[str, ...] = (
@@ -69,12 +71,20 @@ def open_window(target: Target | None, python: Path | None = None) -> Window:
     except GraphError as error:
         unsaved = []
         window.banners.post("drafts", str(error), tone="warning")
-    for path in unsaved:
-        window.open(path)
-    if target:
-        window.open(target.path, target.name)
-    if window.bench.root is None:
-        window.show_start_page()
+    targets = [*map(Target, unsaved), *([target] if target else [])]
+
+    def open_files() -> None:
+        for each in targets:
+            window.open(each.path, each.name)
+        if window.bench.root is None:
+            window.show_start_page()
+
+    # A small file is in the first picture. A large one is read once the window is up.
+    modules = (first_module(each.path) if each.path.is_dir() else each.path for each in targets)
+    if any(module and is_large(module) for module in modules):
+        window.first_painted.connect(open_files)
+    else:
+        open_files()
     window.show()
     return window
 

@@ -21,6 +21,13 @@ from edgewise_editor.workspace.layout_merge import Layouts, merge_layouts
 
 Make = Callable[[Document], Applied | None]
 
+LARGE_BYTES = 100_000
+"""A longer text takes too long to read on the window's thread."""
+
+
+def is_large(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > LARGE_BYTES
+
 
 @dataclass(frozen=True, slots=True)
 class _Moment:
@@ -79,6 +86,10 @@ class OpenFile:
     @property
     def is_module(self) -> bool:
         return self.path.suffix not in (".yaml", ".yml", ".toml", ".json")
+
+    @property
+    def is_large(self) -> bool:
+        return sum(len(self.document.source(path)) for path in self.document.paths) > LARGE_BYTES
 
     @property
     def text(self) -> str:

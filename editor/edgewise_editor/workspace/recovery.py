@@ -3,7 +3,8 @@
 import atexit
 import json
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from functools import cache
 from hashlib import sha256
@@ -13,12 +14,13 @@ from typing import TYPE_CHECKING
 from platformdirs import user_state_path
 
 from edgewise.errors import GraphError
-from edgewise_codegen.files import read_bytes, write_atomically
+from edgewise_codegen.files import FileError, read_bytes, write_atomically
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 VERSION = 1
+SAVING_SECONDS = 10
 _OWNER = os.urandom(8).hex()
 
 
@@ -61,6 +63,22 @@ def paths_with_drafts() -> list[Path]:
     """The files with unsaved edits, except those that another running window has."""
     drafts = map(_read, [*_abandoned("*"), *_folder().glob(f"*.{_OWNER}.json")])
     return list(dict.fromkeys(Path(draft.path) for draft in drafts if draft))
+
+
+@contextmanager
+def turn_to_save() -> Iterator[None]:
+    """Keep other windows from writing between this one's look at a file and its own writing."""
+    from filelock import FileLock, Timeout
+
+    with ExitStack() as stack:
+        try:
+            _hold_lock(_folder())
+            stack.enter_context(FileLock(_folder() / "saving.lock").acquire(SAVING_SECONDS, 0.005))
+        except Timeout:
+            raise FileError("Another window is still saving, so nothing was saved.") from None
+        except OSError:
+            pass  # A state folder that cannot be written is no reason to refuse a save.
+        yield
 
 
 def _abandoned(digest: str) -> list[Path]:

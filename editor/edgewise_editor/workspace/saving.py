@@ -11,6 +11,7 @@ from edgewise_codegen import ChangedOnDisk, MergeConflict
 from edgewise_editor.panels.file_dialogs import ask_where_to_write
 from edgewise_editor.workspace.open_file import OpenFile
 from edgewise_editor.workspace.project_files import Stamps, project_stamps, stamps
+from edgewise_editor.workspace.recovery import turn_to_save
 
 if TYPE_CHECKING:
     from edgewise_editor.workspace.workbench import Workbench
@@ -44,9 +45,10 @@ class Saving(QObject):
         if file.untitled:
             return self.save_as(file)
         try:
-            if not overwrite and file.sync():
-                self._bench.refresh()
-            file.save(overwrite=overwrite)
+            with turn_to_save():
+                if not overwrite:
+                    self._sync(file)
+                file.save(overwrite=overwrite)
         except (MergeConflict, ChangedOnDisk) as conflict:
             self._ask_whose(file, conflict.paths)
             return False
@@ -90,7 +92,9 @@ class Saving(QObject):
 
     def close_all(self) -> bool:
         """Ask about each modified tab. Unless the user backs out, stop watching the disk."""
-        if not all(self._may_close(file) for file in self._bench.files):
+        if self._bench.typing.changing or not all(
+            self._may_close(file) for file in self._bench.files
+        ):
             return False
         self.stop()
         for file in self._bench.files:
@@ -114,11 +118,14 @@ class Saving(QObject):
         if project and project != self._project:
             bench.project_changed.emit()
 
+    def _sync(self, file: OpenFile) -> None:
+        if self._bench.typing.carry_out(file, file.sync):
+            self._unkept.add(file)
+            self._bench.refresh()
+
     def _take_in(self, file: OpenFile) -> None:
         try:
-            if file.sync():
-                self._unkept.add(file)
-                self._bench.refresh()
+            self._sync(file)
             self._bench.banners.dismiss(_conflict_key(file))
         except MergeConflict as conflict:
             self._ask_whose(file, conflict.paths)
@@ -128,8 +135,7 @@ class Saving(QObject):
 
     def _ask_whose(self, file: OpenFile, paths: tuple[Path, ...]) -> None:
         def take_theirs() -> None:
-            self._bench.typing.settle()
-            file.reload()
+            self._bench.typing.carry_out(file, file.reload)
             self._unkept.add(file)
             self._bench.refresh()
 

@@ -1,12 +1,18 @@
-"""Text that is being typed, held back until a pause and then read off the window's thread."""
+"""Changes that are read off the window's thread: typing after a pause, and any to a large file."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from time import monotonic
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QGuiApplication
 
+from edgewise_editor.workspace.background import wait_for
 from edgewise_editor.workspace.open_file import OpenFile
+
+T = TypeVar("T")
 
 PAUSE_MS = 150
 SAME_STEP_SECONDS = 1.5
@@ -17,12 +23,15 @@ class TypingBuffer(QObject):
 
     read = Signal()
     typed = Signal()
+    released = Signal()
+    """`carry_out` has given a file back, whether or not it changed."""
     _finished = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._waiting: tuple[OpenFile, Path, str] | None = None
         self._reading: Future[None] | None = None
+        self._changing: Future[Any] | None = None
         self._last = float("-inf")
         self._worker = ThreadPoolExecutor(1, "reader")
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
@@ -32,11 +41,31 @@ class TypingBuffer(QObject):
     @property
     def busy(self) -> bool:
         """Whether the screen holds newer text than the file does."""
-        return bool(self._waiting or self._reading)
+        return bool(self._waiting) or self.reading
 
     @property
     def reading(self) -> bool:
-        return self._reading is not None
+        """Whether a file is in the other thread's hands."""
+        return self._reading is not None or self.changing
+
+    @property
+    def changing(self) -> bool:
+        """Whether `carry_out` is waiting. No other change may begin until it returns."""
+        return self._changing is not None
+
+    def carry_out(self, file: OpenFile, change: Callable[[], T]) -> T:
+        """Make a change to `file`. For a large one, the window paints but takes no input."""
+        self.settle()
+        if not file.is_large:
+            return change()
+        self._changing = self._worker.submit(change)
+        QGuiApplication.setOverrideCursor(Qt.CursorShape.BusyCursor)
+        try:
+            return wait_for(self._changing, hold_input=True)
+        finally:
+            self._changing = None
+            QGuiApplication.restoreOverrideCursor()
+            self.released.emit()
 
     def put(self, file: OpenFile, path: Path, text: str) -> None:
         if self._waiting and self._waiting[:2] != (file, path):
@@ -47,7 +76,9 @@ class TypingBuffer(QObject):
 
     def settle(self) -> None:
         """Return once the file has all that was typed."""
-        while self.busy:
+        if self._changing:
+            wait([self._changing])
+        while self._waiting or self._reading:
             self._start()
             self._finish()
 

@@ -171,6 +171,7 @@ class Window(QMainWindow):
         bench.saved.connect(self._remember_file)
         bench.line_wanted.connect(lambda: self.right.show())
         self.first_painted.connect(self.problems.start)
+        self.closing.connect(self.problems.stop)
         self.problems.checked.connect(self._show_problems)
         self.node_palette.chosen.connect(self.gestures.add)
         self.code.editor.escaped.connect(lambda: self.stage.page.setFocus())

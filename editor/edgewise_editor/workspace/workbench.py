@@ -3,26 +3,26 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QMetaObject, QObject, Qt, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from edgewise.errors import GraphError
 from edgewise.graph.topology import SEPARATOR, Topology
 from edgewise.project import project_root
-from edgewise_codegen import Applied
+from edgewise_codegen import Applied, Document
 from edgewise_codegen.edits.kinds import Batch, Edit
 from edgewise_codegen.layout.file import Layout
 from edgewise_codegen.model import Graph, Part, ReadError
 from edgewise_codegen.read import find_graph
 from edgewise_editor.panels.banners import Banners, Tone
-from edgewise_editor.workspace.open_file import Make, OpenFile
+from edgewise_editor.workspace.background import wait_for
+from edgewise_editor.workspace.open_file import Make, OpenFile, is_large
 from edgewise_editor.workspace.parts import still_there
 from edgewise_editor.workspace.saving import Saving
 from edgewise_editor.workspace.typing_buffer import TypingBuffer
-
-LARGE_BYTES = 100_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,17 +164,23 @@ class Workbench(QObject):
     def change(self, edits: Sequence[Edit], layout: Layout | None = None) -> bool:
         """Make `edits` and take `layout` as one undo step."""
         edit = edits[0] if len(edits) == 1 else Batch(tuple(edits))
-        return self.perform(
-            lambda document: document.apply(edit) if edits else None, lambda _: layout
-        )
+        make = (lambda document: document.apply(edit)) if edits else None
+        return self.perform(make, lambda _: layout)
 
-    def perform(self, make: Make, arrange: Callable[[Applied | None], Layout | None]) -> bool:
+    def perform(
+        self, make: Make | None, arrange: Callable[[Applied | None], Layout | None]
+    ) -> bool:
         """Make one undo step in the shown graph, and select what it adds. A refusal is reported."""
         self.typing.settle()
-        if not (self.file and self.shown) or self.past:
+        file = self.file
+        if not (file and self.shown) or self.past or self.typing.changing:
             return False
+
+        def edit(document: Document) -> Applied | None:
+            return self.typing.carry_out(file, partial(make, document)) if make else None
+
         try:
-            applied = self.file.change(self.shown, make, arrange)
+            applied = file.change(self.shown, edit, arrange)
         except GraphError as error:
             self.refresh()
             self.report(str(error))
@@ -233,25 +239,22 @@ class Workbench(QObject):
 
     def _read(self, path: Path) -> OpenFile:
         """Open a file. A large one is read on another thread, while the window goes on working."""
-        if not (self._window.isVisible() and path.is_file() and path.stat().st_size > LARGE_BYTES):
+        if not (self._window.isVisible() and is_large(path)):
             return OpenFile.open(path)
         self.banners.post("opening", f"Opening {path.name}…", closable=False)
-        waiting = QEventLoop()
-        with ThreadPoolExecutor(1, "reader") as worker:
-            reading = worker.submit(OpenFile.open, path)
-            queued = Qt.ConnectionType.QueuedConnection
-            reading.add_done_callback(lambda _: QMetaObject.invokeMethod(waiting, "quit", queued))
-            waiting.exec()
-        self.banners.dismiss("opening")
-        return self._tab_of(path) or reading.result()
+        try:
+            with ThreadPoolExecutor(1, "reader") as worker:
+                file = wait_for(worker.submit(OpenFile.open, path))
+        finally:
+            self.banners.dismiss("opening")
+        return self._tab_of(path) or file
 
     def _tab_of(self, path: Path) -> OpenFile | None:
         return next((file for file in self._views if file.path == path), None)
 
     def _travel(self, move: Callable[[OpenFile], None]) -> None:
-        self.typing.settle()
         if self.file and not self.past:
-            move(self.file)
+            self.typing.carry_out(self.file, partial(move, self.file))
             self.banners.dismiss("message")
             self.refresh()
 

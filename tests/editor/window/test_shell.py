@@ -6,7 +6,7 @@ from collections import Counter
 from functools import partial
 
 import pytest
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QLabel, QWidget
 
@@ -158,12 +158,3 @@ def test_a_picture_is_exported(user, tmp_path):
     user.will_pick(tmp_path / "flow.svg")
     user.click("Export…")
     assert "file_ticket" in (tmp_path / "flow.svg").read_text(encoding="utf-8")
-
-
-def test_a_large_file_is_read_while_the_window_goes_on(user, triage):
-    large = triage.with_name("large.py")
-    large.write_text(triage.read_text() + "# A long comment.\n" * 10_000)
-    meanwhile = []
-    QTimer.singleShot(0, lambda: meanwhile.append(user.messages))
-    assert user.window.open(large)
-    assert (meanwhile, user.bench.file.path, user.messages) == (["Opening large.py…"], large, "")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -16,6 +16,8 @@ _STRING_OR_COMMENT = re.compile(
     | '(?:[^'\\\n]+|\\[\s\S])*+'?""",
     re.VERBOSE,
 )
+# A line, or the several that one string runs over.
+_PIECE = re.compile(rf"(?:{_STRING_OR_COMMENT.pattern} | .)*+\n?", re.VERBOSE)
 _LEAVES_BLOCK = re.compile(r"\s*(return|raise|pass|break|continue)\b")
 _KINDS = (
     ("Token.Comment", "comment"),
@@ -50,15 +52,12 @@ def spans(text: str, first: int, last: int) -> Iterator[Span]:
         if match.end() < start:
             break
         start = text.rfind("\n", 0, match.start()) + 1
-    line, column = text.count("\n", 0, start), 0
-    for _, token, value in _lexer().get_tokens_unprocessed("\n".join(lines[line:]) + "\n"):
-        kind = _kind(str(token))
-        for index, piece in enumerate(value.split("\n")):
-            if index:
-                line, column = line + 1, 0
-            if kind and piece and line >= first:
-                yield Span(line, column, column + len(piece), kind)
-            column += len(piece)
+    line = text.count("\n", 0, start)
+    for piece in _PIECE.findall("\n".join(lines[line:]) + "\n"):
+        for below, left, right, kind in _lexed(piece):
+            if line + below >= first:
+                yield Span(line + below, left, right, kind)
+        line += piece.count("\n")
 
 
 def indent_unit(text: str) -> str:
@@ -74,6 +73,21 @@ def next_indent(line: str, unit: str) -> str:
     if code.endswith((":", "(", "[", "{")):
         return indent + unit
     return indent.removesuffix(unit) if _LEAVES_BLOCK.match(code) else indent
+
+
+@lru_cache(maxsize=1024)
+def _lexed(piece: str) -> tuple[Span, ...]:
+    """Kept, as an edit or a scroll leaves most of the lines in view as they were."""
+    found, line, column = [], 0, 0
+    for _, token, value in _lexer().get_tokens_unprocessed(piece):
+        kind = _kind(str(token))
+        for index, part in enumerate(value.split("\n")):
+            if index:
+                line, column = line + 1, 0
+            if kind and part:
+                found.append(Span(line, column, column + len(part), kind))
+            column += len(part)
+    return tuple(found)
 
 
 @cache

@@ -54,6 +54,7 @@ class Inspector(QScrollArea):
         self._soon = QTimer(self, singleShot=True)
         self._soon.timeout.connect(self._show)
         bench.graph_changed.connect(self._soon.start)
+        bench.typing.released.connect(self._soon.start)
         bench.selection_changed.connect(self._soon.start)
 
     def add_section(self, widget: QWidget) -> None:
