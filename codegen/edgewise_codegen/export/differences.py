@@ -35,13 +35,25 @@ def may_branch(graph: Graph) -> bool:
     )
 
 
+def _with_subgraphs(graph: Graph) -> list[Graph]:
+    found, seen = [graph], set()
+    for each in found:
+        for inner in each.subgraphs.values():
+            if id(inner) not in seen:
+                seen.add(id(inner))
+                found.append(inner)
+    return found
+
+
 def is_async(graph: Graph) -> bool:
-    assert graph.code
-    functions = (code.function for code in graph.code.routers.values())
-    return (
-        any(code.is_async for code in graph.code.nodes.values())
-        or any(site and isinstance(site.node, ast.AsyncFunctionDef) for site in functions)
-        or any(map(is_async, graph.subgraphs.values()))
+    codes = (each.code for each in _with_subgraphs(graph) if each.code)
+    return any(
+        any(node.is_async for node in code.nodes.values())
+        or any(
+            r.function and isinstance(r.function.node, ast.AsyncFunctionDef)
+            for r in code.routers.values()
+        )
+        for code in codes
     )
 
 
@@ -112,9 +124,7 @@ def guards_around_questions(
 
 
 def _asks(graph: Graph) -> bool:
-    return any(node.role == "person" for node in graph.topology.nodes) or any(
-        map(_asks, graph.subgraphs.values())
-    )
+    return any(n.role == "person" for each in _with_subgraphs(graph) for n in each.topology.nodes)
 
 
 def _askers(files: Files) -> set[str] | None:

@@ -58,7 +58,7 @@ def refuse_stored_tuples(graph: Graph, files: Files) -> None:
 
 def refuse_stream_modes(file: Rewrite, known: Callable[[str], bool], engine: str) -> None:
     for call in file.all(ast.Call):
-        if syntax.last_name(call.func) in ("stream", "astream"):
+        if syntax.last_name(call.func) in RUNNING:
             given = (ast.walk(k.value) for k in call.keywords if k.arg == "stream_mode")
             for mode in next(given, ()):
                 if isinstance(mode, ast.Constant) and not known(str(mode.value)):

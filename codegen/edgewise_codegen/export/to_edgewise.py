@@ -9,6 +9,7 @@ from typing import get_args
 import edgewise
 from edgewise.engine.compiled import Options
 from edgewise.engine.streams import StreamMode
+from edgewise.graph.arguments import TURNED_OFF
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.export import differences
 from edgewise_codegen.export.copies import copies, is_copy
@@ -17,7 +18,7 @@ from edgewise_codegen.export.keys import reduced_keys
 from edgewise_codegen.export.refusals import refuse_stream_modes
 from edgewise_codegen.export.rewrite import Files, Rewrite
 from edgewise_codegen.export.uses import RUNNING, uses_of
-from edgewise_codegen.model import Graph, Source
+from edgewise_codegen.model import Call, Graph, Source
 
 # For the wrappers that an export adds: which argument is the thing wrapped.
 _WRAPPED = {"only_writes": 0, "on_copy": 0, "Reduced": 1}
@@ -99,14 +100,31 @@ def _open_savers_by_path(file: Rewrite) -> None:
                 file.refuse(call, 'Edgewise opens its own connection: SqliteSaver("runs.db").')
 
 
+def _is_plain_dict(creation: Call) -> bool:
+    match creation.arguments.get("state_schema"):
+        case ast.Name(id="dict") | ast.Subscript(value=ast.Name(id="dict")):
+            return creation.arguments.keys().isdisjoint(("input_schema", "output_schema"))
+    return False
+
+
+def _is_off(name: str | None, value: ast.expr) -> bool:
+    """Whether an argument that Edgewise lacks asks for nothing, so that it is accepted."""
+    return isinstance(value, ast.Constant) and value.value in TURNED_OFF.get(name or "", ())
+
+
 def _refuse_keys(graph: Graph, files: Files) -> None:
     assert graph.code
-    if graph.code.state.kind == "other":
+    if _is_plain_dict(graph.code.creation):
+        for file in files.values():
+            for call in file.calls_of("Command"):
+                if any(keyword.arg == "update" for keyword in call.keywords):
+                    file.refuse(call, "On Edgewise a plain dict state takes no Command(update=).")
+    elif graph.code.state.kind == "other":
         site = graph.code.creation.site
         files[site.source.path].refuse(
             site.node,
-            "On Edgewise a state is a TypedDict, a dataclass or a pydantic model, and the project's"
-            " source does not show this to be one.",
+            "On Edgewise a state is a TypedDict, a dataclass, a pydantic model or dict, and the"
+            " project's source does not show this to be one.",
         )
     for key in reduced_keys(graph):
         file, node = files[key.reducer.source.path], key.reducer.node
@@ -141,7 +159,8 @@ def _refuse_wiring(graph: Graph, files: Files) -> None:
             file.refuse(call.site.node, f"Edgewise's builder has no {call.method}.")
             continue
         for name in call.arguments.keys() - inspect.signature(method).parameters.keys():
-            file.refuse(call.arguments[name], f"Edgewise's {call.method} has no {name}.")
+            if not _is_off(name, call.arguments[name]):
+                file.refuse(call.arguments[name], f"Edgewise's {call.method} has no {name}.")
         saver = call.arguments.get("checkpointer")
         if isinstance(saver, ast.Constant) and saver.value is True:
             file.refuse(saver, "An Edgewise subgraph keeps no state between calls.")
@@ -189,7 +208,8 @@ def _refuse_uses(graph: Graph, files: Files) -> None:
             file.refuse(member, f"Edgewise's graphs have no {member.attr}.")
         elif call and member.attr in RUNNING:
             own = inspect.signature(getattr(edgewise.CompiledGraph, member.attr)).parameters
-            for name in {k.arg for k in call.keywords} - {None, *own, *Options.__annotations__}:
+            given = {k.arg for k in call.keywords if not _is_off(k.arg, k.value)}
+            for name in given - {None, *own, *Options.__annotations__}:
                 file.refuse(call, f"Edgewise's {member.attr} has no {name}.")
 
 

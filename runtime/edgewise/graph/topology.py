@@ -4,9 +4,12 @@ from dataclasses import asdict, dataclass, field, replace
 from enum import Enum
 from typing import Any, Final, Literal
 
+from edgewise.errors import InvalidGraphError
+
 START: Final = "__start__"
 END: Final = "__end__"
 SEPARATOR: Final = "::"
+MAX_EXPANDED = 200_000
 
 EdgeKind = Literal["direct", "route", "join", "goto", "send"]
 
@@ -79,6 +82,10 @@ class Topology:
         A subgraph's own node stays, with its edges and its `subgraph`, as the frame around its
         inner nodes; `review::__start__` and `review::__end__` are listed as nodes.
         """
+        if self._size({}) > MAX_EXPANDED:
+            raise InvalidGraphError(
+                f"With its subgraphs, the graph has over {MAX_EXPANDED:,} nodes. Use fewer levels."
+            )
         nodes, edges = list(self.nodes), list(self.edges)
         routers, joins = list(self.routers), list(self.joins)
         for node in self.nodes:
@@ -89,6 +96,13 @@ class Topology:
                 routers += inner.routers
                 joins += inner.joins
         return Topology(tuple(nodes), tuple(edges), tuple(routers), tuple(joins), self.keys)
+
+    def _size(self, known: dict[int, int]) -> int:
+        """A subgraph that is used twice at each level doubles it each time."""
+        if id(self) not in known:
+            inner = (node.subgraph._size(known) for node in self.nodes if node.subgraph)
+            known[id(self)] = len(self.nodes) + sum(inner)
+        return known[id(self)]
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

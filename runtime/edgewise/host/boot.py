@@ -35,6 +35,8 @@ def run_pytest(arguments: list[str]) -> int:
 
         sys.exit(f"Error: {describe(error).message}")
     sys.path.insert(0, os.getcwd())
+    # Or pytest warns that it is too late to rewrite our asserts, which -W error makes fatal.
+    sys.modules["edgewise"].__doc__ = "PYTEST_DONT_REWRITE"
     return pytest.main(["-p", "edgewise.testing.plugin", *arguments])
 
 

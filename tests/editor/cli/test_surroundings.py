@@ -94,3 +94,19 @@ def test_an_env_file_in_utf16_is_named(tmp_path, encoding):
 def test_an_address_to_advertise_must_be_one():
     with pytest.raises(GraphError, match="--advertise takes a URL"):
         Address("127.0.0.1", 0, advertise="http://[x")
+
+
+def test_subgraphs_that_double_at_each_level_are_not_expanded(module):
+    level = 'graph = StateGraph(State).add_node("a", graph).add_node("b", graph)'
+    level += '.add_edge(START, "a").add_edge("a", "b").compile()\n'
+    module.write_text(module.read_text("utf-8") + level * 30, "utf-8")
+    for command in (["show", "--expand"], ["run"]):
+        assert "over 200,000 nodes" in edgewise(*command, module).stderr
+    done = edgewise("export", module, "--to", "langgraph", "-o", module.with_stem("there"))
+    assert done.returncode == 0
+
+
+def test_the_test_command_raises_no_warning_of_its_own(tmp_path):
+    (tmp_path / "test_it.py").write_text("def test_it(): ...")
+    warnings = "error::pytest.PytestAssertRewriteWarning"
+    assert edgewise("test", "-W", warnings, cwd=tmp_path).returncode == 0
