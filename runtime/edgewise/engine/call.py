@@ -22,7 +22,7 @@ from edgewise.engine.opening import (
     replaced_keys,
 )
 from edgewise.engine.outputs import checked_writes, input_writes
-from edgewise.engine.restore import take_up
+from edgewise.engine.restore import local_name, take_up
 from edgewise.engine.revise import update_as
 from edgewise.engine.run import Run, Settings
 from edgewise.engine.scope import Scope
@@ -132,7 +132,7 @@ class Call:
         inner = plan_at(plan, path)
         if inner is None:
             raise ResumeError(f"No subgraph node runs at {path}.")
-        steps = 0
+        steps, ran = 0, set[str]()
         if place.run is None:
             checked_writes(plan, values, "update_state")
             state = begin(run, plan, place, self._origin(), ())
@@ -141,6 +141,8 @@ class Call:
                 place.steps = None
             log = reopen(run, plan, place, self._origin(), replaced_keys(plan, values))
             steps, state = len(log.steps), plan.keys.start()
+            taken = [step for step in log.steps_at(path) if step.kind == "step"]
+            ran = {local_name(log.tasks[id]) for step in taken[-1:] for id in step.tasks}
         assert run.log
         with refusal_undone(run):
             scope = Scope(run, inner, self.settings)
@@ -149,7 +151,7 @@ class Call:
                 take_up(scope, saved)
             elif path:
                 raise ResumeError(f"The subgraph at {path} is not under way.")
-            yield from update_as(scope, values, node)
+            yield from update_as(scope, values, node, ran)
         run.log.finish("paused" if scope.due or path else "done")
         self.result = config_of(run.log.info.thread, f"{run.log.info.id}:{steps + 1}", path)
 

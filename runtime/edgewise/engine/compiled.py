@@ -208,14 +208,21 @@ class CompiledGraph:
         return state_at(*self._located(config), subgraphs)
 
     def get_state_history(
-        self, config: Config, *, before: Config = None, limit: int | None = None
+        self,
+        config: Config,
+        *,
+        filter: Config = None,
+        before: Config = None,
+        limit: int | None = None,
     ) -> Iterator[StateSnapshot]:
-        """A thread's states, newest first."""
+        """A thread's states, newest first; with `filter`, those whose metadata has its entries."""
         states = history(*self._located(config))
         if before:
             point = before["configurable"]["checkpoint_id"]
             later = dropwhile(lambda s: s.config["configurable"]["checkpoint_id"] != point, states)
             states = islice(later, 1, None)
+        if filter:
+            states = (s for s in states if filter.items() <= (s.metadata or {}).items())
         return islice(states, limit)
 
     def update_state(
@@ -232,11 +239,16 @@ class CompiledGraph:
         return await asyncio.to_thread(self.get_state, config, subgraphs=subgraphs)
 
     async def aget_state_history(
-        self, config: Config, *, before: Config = None, limit: int | None = None
+        self,
+        config: Config,
+        *,
+        filter: Config = None,
+        before: Config = None,
+        limit: int | None = None,
     ) -> AsyncIterator[StateSnapshot]:
         import asyncio
 
-        states = self.get_state_history(config, before=before, limit=limit)
+        states = self.get_state_history(config, filter=filter, before=before, limit=limit)
         while state := await asyncio.to_thread(next, states, None):
             yield state
 

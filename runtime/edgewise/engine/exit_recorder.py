@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from edgewise.engine.recorder import Recorder
@@ -23,6 +24,7 @@ class ExitRecorder(Recorder):
         # Where the scope stood after its last step, unless that is stored.
         self._unstored: tuple[Any, ...] | None = None
         self._early: list[Task] = []
+        self._storing = Lock()
 
     def watched(
         self, values: State, schema: Schema, task: Task, function: Function | None
@@ -48,13 +50,25 @@ class ExitRecorder(Recorder):
         self._unstored = (scope.step, scope.state, scope.last, scope.due, scheduled, scope.undo)
 
     def settle(self) -> None:
-        unstored, self._unstored = self._unstored, None
-        if unstored:
-            self._store_step(*unstored)
-        early, self._early = self._early, []
-        for task in early:
-            if task.finished:
-                self.done(task)
+        scope = self._scope
+        self._catch_up()
+        early, self._early = [task for task in self._early if task.finished], []
+        if early:
+            with self._log.lock:
+                self._log.scan(scope.path, scope.state, scope.state)
+                for task in early:
+                    self.done(task)
+
+    def _catch_up(self) -> None:
+        """Stores the last step. That of an unfinished subgraph builds on its parent's."""
+        scope = self._scope
+        outer = scope.caller and scope.caller.scope.recorder
+        if scope.due and isinstance(outer, ExitRecorder):
+            outer._catch_up()
+        with self._storing:
+            unstored, self._unstored = self._unstored, None
+            if unstored:
+                self._store_step(*unstored)
 
     def _store_step(
         self, step: int, state: State, last: Sequence[Task], due: Any, scheduled: Any, undo: Any

@@ -94,11 +94,13 @@ def obey(scope: Scope, command: Command[Any]) -> None:
         _decide_again(scope, sent)
 
 
-def update_as(scope: Scope, values: Any, node: str | None) -> Work[None]:
-    """Takes a step as if `node` had returned `values`. Only its successors are then due."""
+def update_as(scope: Scope, values: Any, node: str | None, ran: set[str]) -> Work[None]:
+    """Takes a step as if `node`, or else the one that `ran` last, had returned `values`.
+
+    Only its successors are then due.
+    """
     nodes = scope.plan.nodes
     if node is None:
-        ran = {task.plan.name for task in scope.last if not isinstance(task.index, str)}
         if len(ran) > 1:
             raise InvalidUpdateError(
                 f"{' and '.join(sorted(ran))} ran last, so update_state needs as_node to say which"

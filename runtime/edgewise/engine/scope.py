@@ -26,6 +26,7 @@ from edgewise.graph.routes import Plan
 from edgewise.graph.schema import Schema
 from edgewise.graph.state import Rejected, State, Writes
 from edgewise.graph.topology import START
+from edgewise.graph.uses import leaves_alone
 from edgewise.trace.records import Crossing, Hop, StepKind
 
 # How many steps before the limit are remembered, in order to name the cycle.
@@ -85,7 +86,10 @@ class Scope:
     def view(
         self, schema: Schema, state: State, task: Task, function: Function | None, last: bool = True
     ) -> Any:
-        """What a node or router is given. Validation's instance serves until its `last` use."""
+        """What a node or router is given.
+
+        Validation's instance serves again after a use that is not the `last` and cannot change it.
+        """
         values = self.keys.view(schema, state)
         if self.recorder:
             values = self.recorder.watched(values, schema, task, function)
@@ -93,7 +97,8 @@ class Scope:
             return values
         validated, instances = self._instances
         if validated is state:
-            instance = instances.pop(schema, None) if last else instances.get(schema)
+            kept = not last and function and leaves_alone(function.call, schema.fields, values)
+            instance = instances.get(schema) if kept else instances.pop(schema, None)
             if instance is not None:
                 return instance
         return schema.build(values)

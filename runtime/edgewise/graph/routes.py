@@ -29,16 +29,17 @@ class Route:
         if type(answer) is str and answer in self.known:
             return [self.known[answer]]
         answers = answer if isinstance(answer, list | tuple) else (answer,)
-        chosen = {
-            label_text(one): self._target(one, nodes) for one in answers if type(one) is not Send
-        }
+        plain = (one for one in answers if type(one) is not Send)
+        chosen = dict.fromkeys((label_text(one), self._target(one, nodes)) for one in plain)
         sent = {one.node for one in answers if type(one) is Send}
         for node in sent:
             check_send(node, nodes, self.title, self.function)
         labels = ((label_text(label), target) for label, target in (self.table or {}).items())
-        untaken = tuple(label for label, to in labels if label not in chosen and to not in sent)
+        untaken = tuple(
+            label for label, to in labels if (label, to) not in chosen and to not in sent
+        )
         source, name = self.source, self.name
-        hops = [Hop(source, to, "route", label, name, untaken) for label, to in chosen.items()]
+        hops = [Hop(source, to, "route", label, name, untaken) for label, to in chosen]
         if type(answer) is str:
             self.known[answer] = hops[0]
         sends = (one for one in answers if type(one) is Send)

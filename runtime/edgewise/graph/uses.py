@@ -1,7 +1,7 @@
 """Which values of its state a function can reach, where its bytecode leaves no doubt."""
 
 import dis
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
@@ -27,6 +27,14 @@ def uses_of(function: Any, by_attribute: bool) -> Uses | None:
     if type(function) is not FunctionType or "len" in function.__globals__:
         return None
     return _uses(function.__code__, by_attribute)
+
+
+def leaves_alone(function: Any, keys: Collection[str], values: Mapping[str, Any]) -> bool:
+    """Whether it takes only lengths and plain values from the attributes `keys` of its state."""
+    uses = uses_of(function, by_attribute=True)
+    if uses is None or uses.tails or not uses.named.issubset(keys):
+        return False
+    return all(type(values.get(key, ...)) in (bool, int, float, type(None)) for key in uses.whole)
 
 
 @lru_cache(maxsize=4096)

@@ -1,5 +1,8 @@
 """The engines' differences, written in other ways than the plainest."""
 
+import runpy
+import sys
+
 import pytest
 
 from edgewise_codegen.checks import check_paths
@@ -104,9 +107,11 @@ def test_a_reducer_inside_an_annotated_alias_is_read(tmp_path):
         ("langgraph", "return {}", "try: interrupt(1)\n    except* Exception: pass", "swallow"),
         ("langgraph", "def a(", "import edgewise as e\nf = lambda END: e.END\ndef a(", '"END"'),
         ("edgewise", PLAIN, NESTED, "ignores the reducer"),
-        ("edgewise", "StateGraph(State)", "StateGraph(dict)", "a state is a TypedDict"),
+        ("edgewise", "StateGraph(State)", "StateGraph(list)", "a state is a TypedDict"),
         ("edgewise", '"a", a)', '"a", prompt | model)', "LangChain runnable"),
         ("edgewise", "compile()", "compile(checkpointer=True)", "no state between calls"),
+        ("edgewise", "compile()", "compile()\ngraph.invoke({}, stream_mode='tasks')", "no stream"),
+        ("edgewise", "Graph(State)", "Graph(dict)\nCommand(update={})", "takes no Command"),
         ("edgewise", "compile()", "compile()\ngraph.invoke({}, debug=True)", "has no debug"),
         ("edgewise", "compile()", "compile()\ngraph.invoke({'z': 1})", 'input has "z"'),
         (
@@ -130,6 +135,14 @@ def test_what_would_differ_is_refused(tmp_path, to, old, new, reason):
         )
 
 
+def test_a_dict_state_and_arguments_that_edgewise_takes_are_carried_over(tmp_path):
+    body = one_node(PLAIN, "{'b': state['a']}").replace("Graph(State)", "Graph(dict)")
+    call = "result = graph.invoke({'a': 1}, stream_mode='updates', durability='sync', debug=False)"
+    body = body.replace("compile()", f"compile(debug=False)\n{call}")
+    export_module(write(tmp_path / "m.py", body, "langgraph"), "edgewise", tmp_path / "o.py")
+    assert runpy.run_path(str(tmp_path / "o.py"))["result"] == [{"a": {"b": 1}}]
+
+
 def test_a_folder_gets_the_prompt_files_beside_the_module(tmp_path):
     (tmp_path / "edgewise.toml").touch()
     (file := tmp_path / "app/nodes/k/node.yaml").parent.mkdir(parents=True)
@@ -141,3 +154,12 @@ def test_a_folder_gets_the_prompt_files_beside_the_module(tmp_path):
     file.write_text("prompt: Hello\noutput: missing")
     with pytest.raises(ExportRefused, match='"missing"'):
         export_module(tmp_path / "app/m.py", "langgraph", tmp_path / "again")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="makes a symbolic link")
+def test_a_linked_package_is_put_where_its_link_is(tmp_path):
+    write(tmp_path / "elsewhere/__init__.py", PLAIN)
+    path = write(tmp_path / "project/m.py", "from parts import State\n" + one_node("", "{}"))
+    (tmp_path / "project/parts").symlink_to(tmp_path / "elsewhere")
+    export_module(path, "langgraph", out := tmp_path / "out")
+    assert set(out.rglob("*.py")) == {out / "m.py", out / "parts/__init__.py"}

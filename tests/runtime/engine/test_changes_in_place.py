@@ -4,6 +4,7 @@ from collections import Counter
 from threading import Event
 
 import pytest
+from pydantic import BaseModel
 
 from edgewise import Command, InMemorySaver, interrupt
 from tests.runtime.graphs import THREAD, line, side_by_side
@@ -72,3 +73,16 @@ def test_a_change_made_while_a_reader_runs_is_not_made_twice():
 
     state = resumed(THREAD, a=asker, b=reader)
     assert (state["value"], state["summary"]) == (["asker"], "list")
+
+
+def test_what_a_router_does_to_its_pydantic_state_does_not_reach_the_next_node():
+    class Model(BaseModel):
+        items: list[int] = []
+        count: int = 0
+
+    def router(state):
+        state.items.append(2)
+        return []
+
+    builder = line(Model, a=lambda s: {"items": [1]}, b=lambda s: {"count": len(s.items)})
+    assert builder.add_conditional_edges("a", router).compile().invoke({})["count"] == 1

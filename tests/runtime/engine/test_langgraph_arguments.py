@@ -105,3 +105,19 @@ def test_a_reducer_that_mutates_is_applied_once_when_a_router_pauses_at_the_exit
     graph = builder.compile(InMemorySaver())
     graph.invoke({}, THREAD, durability="exit")
     assert graph.invoke(Command(resume=[]), THREAD)["log"] == ["a", "b"]
+
+
+def test_a_subgraph_stored_at_the_exit_can_be_updated_and_resumed():
+    inner = line(a=lambda s: {"n": 1}, b=lambda s: {"value": s["n"] + interrupt("?")}).compile()
+    graph = line(a=says("a"), inner=inner).compile(InMemorySaver())
+    graph.invoke({}, THREAD, durability="exit")
+    graph.update_state(graph.get_state(THREAD, subgraphs=True).tasks[0].state.config, {"n": 5})
+    graph.invoke(None, THREAD, durability="exit")
+    assert graph.invoke(Command(resume=2), THREAD) == {"log": ["a"], "n": 5, "value": 7}
+
+
+def test_a_finished_siblings_change_in_place_is_stored_at_the_exit():
+    builder = side_by_side(a=lambda s: interrupt("?"), b=lambda s: s["value"].append("b"))
+    graph = builder.compile(InMemorySaver())
+    graph.invoke({"value": []}, THREAD, durability="exit")
+    assert graph.invoke(Command(resume=None), THREAD)["value"] == ["b"]

@@ -328,3 +328,9 @@ def test_a_cancelled_run_can_be_resumed(shape):
 def test_a_mistake_is_explained(mistake, message):
     with pytest.raises(InvalidGraphError, match=message):
         mistake()
+
+
+def test_labels_that_read_alike_each_lead_to_their_own_node():
+    builder = StateGraph(State).add_node("a", says("a")).add_node("b", says("b"))
+    builder.add_conditional_edges(START, lambda s: [1, "1"], {1: "a", "1": "b"})
+    assert builder.compile().invoke({})["log"] == ["a", "b"]

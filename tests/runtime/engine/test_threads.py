@@ -185,3 +185,14 @@ def test_a_random_graph_that_is_restored_at_every_step_ends_as_an_unbroken_one(n
         return result, Counter(edges(graph.checkpointer.store.log("last").crossings))
 
     assert outcome(lambda at: at.resumed or at.pause()) == outcome(None)
+
+
+def test_a_second_update_is_also_from_the_node_that_ran_last():
+    builder = line(a=says("a"), b=says("b"), c=says("c"))
+    graph = builder.compile(InMemorySaver(), interrupt_before=["c"])
+    graph.invoke({}, THREAD)
+    graph.update_state(THREAD, {"n": 1})
+    graph.update_state(THREAD, {"n": 2})
+    assert graph.invoke(None, THREAD) == {"log": ["a", "b", "c"], "n": 2}
+    updates = graph.get_state_history(THREAD, filter={"source": "update"})
+    assert [state.values["n"] for state in updates] == [2, 1]
