@@ -30,6 +30,8 @@ def write_atomically(path: Path, data: bytes) -> None:
     scratch = real.with_name(f".edgewise-{os.urandom(6).hex()}.tmp")
     try:
         exists = real.exists()
+        if exists and not real.is_file():
+            raise FileError(f"{path} is not a file, so nothing was saved there.")
         if exists and not os.access(real, os.W_OK):
             raise FileError(f"{path} is read-only, so it was not saved.")
         real.parent.mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from edgewise.collector import collector_paused
+from edgewise.nodes.location import NODE_FILE
 from edgewise_codegen.checks.graphs import check_module, in_order
 from edgewise_codegen.checks.problem import Problem
 from edgewise_codegen.checks.prompts import check_node_file
@@ -14,7 +15,6 @@ from edgewise_codegen.model import ReadError
 from edgewise_codegen.read import Reader
 from edgewise_codegen.read.sources import may_hold_graph
 
-NODE_FILE = "node.yaml"
 BATCH = 25
 """Files that share one reader, and so the parsing of what they import."""
 

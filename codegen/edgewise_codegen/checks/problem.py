@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from edgewise.graph.topology import END, START
 from edgewise_codegen.edits.kinds import Edit
+from edgewise_codegen.edits.shape import shown
 from edgewise_codegen.model import Graph, Part, Place
 
 Severity = Literal["error", "warning"]
@@ -63,7 +63,7 @@ def found(
 
 def quoted(*names: str) -> str:
     """Names for a sentence: `"a", "b" and END`."""
-    shown = [{START: "START", END: "END"}.get(name, f'"{name}"') for name in names[:5]]
+    listed = [shown(name) for name in names[:5]]
     if len(names) > 5:
-        shown.append(f"{len(names) - 5} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+        listed.append(f"{len(names) - 5} more")
+    return " and ".join(filter(None, [", ".join(listed[:-1]), listed[-1]]))

@@ -5,6 +5,7 @@ yields every so often, so that a window can spread a long search over several fr
 """
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Generator, Hashable, Iterable
 from dataclasses import dataclass, replace
 from heapq import heappop, heappush
@@ -19,12 +20,13 @@ from edgewise_codegen.layout.ports import STEPS, Fan, Port, leads_down, ports
 # Prices, in pixels of detour that each is worth.
 BEND = 40
 CROSSING = 90
-THROUGH_LABEL = 600
-SHARED_PORT = 700
-OVERLAP_PER_PIXEL = 14
+THROUGH_LABEL = 1800
+SHARED_PORT = 2000
+OVERLAP_PER_PIXEL = 40
 
 TOO_CLOSE = 8
 COMFORT = 2 * TRACK
+PRICED_TOGETHER = 24
 
 
 @dataclass(eq=False, slots=True)
@@ -117,47 +119,53 @@ class _Grid:
         self, lines: tuple[set[float], set[float]], around: Surroundings, clear: float, room: float
     ) -> None:
         self.lines = sorted(lines[0]), sorted(lines[1])
-        self.prices: tuple[dict[int, list[float]], ...] = {}, {}
         self._lengths = [[b - a for a, b in pairwise(line)] for line in self.lines]
+        # A price of 0 is not known yet. The last stops a walk off either end, as -1 finds it too.
+        self.prices: list[dict[int, list[float]]] = [
+            defaultdict(([0.0] * len(lengths) + [inf]).copy) for lengths in self._lengths
+        ]
         self._around, self._clear, self._room = around, clear, room
 
     def cell(self, point: Point) -> tuple[int, int]:
         return bisect_left(self.lines[0], point[0]), bisect_left(self.lines[1], point[1])
 
-    def price(self, axis: int, index: int) -> list[float]:
-        """Axis 0 is the horizontal line `index`, and axis 1 the vertical one."""
+    def price(self, axis: int, index: int, step: int) -> float:
+        """Price a step and those near it. Axis 0 is the horizontal line `index`, 1 the vertical."""
         stops, lengths, level = self.lines[axis], self._lengths[axis], self.lines[1 - axis][index]
-        # The last price stops a walk off either end, as index -1 finds it too.
-        prices = self.prices[axis][index] = [*lengths, inf]
+        low = step - step % PRICED_TOGETHER
+        high = min(low + PRICED_TOGETHER, len(lengths))
+        prices, clear = self.prices[axis][index], self._clear
+        prices[low:high] = lengths[low:high]
         comfort = self._room if axis else COMFORT
         squeeze = 2.0 if comfort > COMFORT else 0.3
 
         def charge(start: float, end: float, per_pixel: float, flat: float = 0) -> None:
-            first = max(bisect_right(stops, start) - 1, 0)
-            steps = range(first, min(bisect_left(stops, end), len(lengths)))
-            for step in steps:
-                prices[step] += per_pixel * lengths[step] + flat / len(steps)
+            first, last = (
+                bisect_right(stops, start, 1) - 1,
+                bisect_left(stops, end, 0, len(lengths)),
+            )
+            for one in range(max(first, low), min(last, high)):
+                prices[one] += per_pixel * lengths[one] + flat / (last - first)
 
-        def band(half: float) -> Rect:
+        def band(half: float, beyond: float) -> Rect:
+            start, end = stops[low] - beyond, stops[high] + beyond
             if axis:
-                return Rect(level - half, stops[0], level + half, stops[-1])
-            return Rect(stops[0], level - half, stops[-1], level + half)
+                return Rect(level - half, start, level + half, end)
+            return Rect(start, level - half, end, level + half)
 
-        for rect in self._around.boxes.within(band(comfort - 1)).values():
-            if rect[1 - axis] - self._clear < level < rect[3 - axis] + self._clear:
-                charge(rect[axis] - self._clear, rect[axis + 2] + self._clear, inf)
-            else:
-                charge(rect[axis] - self._clear, rect[axis + 2] + self._clear, squeeze)
-        for mark, rect in self._around.marks.within(band(TOO_CLOSE)).items():
+        for rect in self._around.boxes.within(band(comfort - 1, clear)).values():
+            blocks = rect[1 - axis] - clear < level < rect[3 - axis] + clear
+            charge(rect[axis] - clear, rect[axis + 2] + clear, inf if blocks else squeeze)
+        for mark, rect in self._around.marks.within(band(TOO_CLOSE, 4)).items():
             start, end = rect[axis], rect[axis + 2]
-            if not mark.is_label:
-                if start == end:
-                    charge(start - 0.1, start, 0, CROSSING)
-                else:
-                    charge(start - 4, end + 4, OVERLAP_PER_PIXEL)
-            elif rect[1 - axis] - 3 < level < rect[3 - axis] + 3:
-                charge(start, end, 0, THROUGH_LABEL)
-        return prices
+            if mark.is_label:
+                if rect[1 - axis] - 3 < level < rect[3 - axis] + 3:
+                    charge(start, end, 0, THROUGH_LABEL)
+            elif start != end:
+                charge(start - 4, end + 4, OVERLAP_PER_PIXEL)
+            elif low <= (crossed := bisect_left(stops, start) - 1) < high:
+                prices[crossed] += CROSSING
+        return prices[step]
 
 
 def _open_ports(box: Box, found: list[Port], around: Surroundings, clear: float) -> list[Port]:
@@ -253,7 +261,7 @@ def _cheapest(
     level: float | None,
     attempt: Attempt,
 ) -> Search:
-    xs, ys = grid.lines
+    (xs, ys), (sideways, downward) = grid.lines, grid.prices
     left_x = [abs(x - goal[0]) * attempt.greed for x in xs]
     left_y = [abs(y - goal[1]) * attempt.greed for y in ys]
     bends = [BEND + (0 if level is None else min(4, 0.1 * abs(y - level))) for y in ys]
@@ -283,9 +291,9 @@ def _cheapest(
             if (i + di, j + dj, turn) in seen:
                 continue
             if dj:
-                step = (grid.prices[1].get(i) or grid.price(1, i))[j if dj > 0 else j - 1]
+                step = downward[i][at := j if dj > 0 else j - 1] or grid.price(1, i, at)
             else:
-                step = (grid.prices[0].get(j) or grid.price(0, j))[i if di > 0 else i - 1]
+                step = sideways[j][at := i if di > 0 else i - 1] or grid.price(0, j, at)
             if step != inf:
                 total = cost + step + (0 if turn == heading else bends[j])
                 estimate = total + left_x[i + di] + left_y[j + dj]

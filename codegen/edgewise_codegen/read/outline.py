@@ -21,6 +21,7 @@ _CHANGE = re.compile(
 _GLOBAL = re.compile(r"\bglobal[ \t]+([\w, ]+)")
 _CALLED = re.compile(r"\b(\w+)\(")
 
+
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 

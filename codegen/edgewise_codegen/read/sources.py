@@ -37,7 +37,10 @@ def may_hold_graph(path: Path) -> bool:
             start = file.read(MAX_BYTES)
     except OSError:
         return True
-    return any(word in start for word in (b"StateGraph", b"MessageGraph", b".add_node("))
+    # A NUL is a sign of UTF-16, which hides the words and has to be reported.
+    return b"\0" in start[:100] or any(
+        word in start for word in (b"StateGraph", b"MessageGraph", b".add_node(")
+    )
 
 
 def parse(path: Path, text: str, old: Source | None = None) -> Source:

@@ -195,3 +195,9 @@ other = StateGraph(State).add_conditional_edges(START, r, {{"y": END}})"""
         )
         == []
     )
+
+
+def test_a_module_saved_as_utf_16_is_not_passed_over(tmp_path):
+    path = module(tmp_path, LINE)
+    path.write_text(path.read_text(), encoding="utf-16")
+    assert [problem.code for problem in check_paths([tmp_path])] == ["unreadable"]

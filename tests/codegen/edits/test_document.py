@@ -148,3 +148,11 @@ def test_a_missing_or_binary_file_gets_a_message(tmp_path):
     (tmp_path / "flow.py").write_bytes(PLAIN.encode("utf-16"))
     with pytest.raises(ReadError, match="UTF-8"):
         Document.open(tmp_path / "flow.py")
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="Windows has no such pipes")
+def test_saving_does_not_replace_a_pipe(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(FileError, match="not a file"):
+        Document.new(tmp_path / "flow.py").save_as(tmp_path / "pipe")
+    assert (tmp_path / "pipe").is_fifo()

@@ -26,7 +26,10 @@ result = graph.invoke({"text": "hi"})["log"]
 """
 IDLE = "def a(state): return {}\n"
 ROUTED = 'g.add_conditional_edges("a", r)'
-PICK = 'def pick(s): return "b" if s else END\ndef a(state): return {"log": pick(state)}\ndef r(state): return pick(state)'
+PICK = """\
+def pick(s): return "b" if s else END
+def a(state): return {"log": pick(state)}
+def r(state): return pick(state)"""
 SENDS = IDLE + 'def r(state)%s: return [Send("b", {"text": t}) for t in state["text"]]'
 RENAME, RENAME_KEY = RenameNode("g", "b", "z"), RenameKey("g", "text", "body")
 

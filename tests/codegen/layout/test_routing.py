@@ -14,6 +14,8 @@ from edgewise_codegen.layout.placement import free_spot
 from tests.codegen.layout.shapes import random_topology, topology
 
 SEEDS = range(int(os.environ.get("LAYOUT_SEEDS", 20)))
+CROWDED = 126
+"""A graph in which passing under a label is much the shortest way."""
 
 
 def through_boxes(diagram):
@@ -50,7 +52,7 @@ def labels_on_boxes(diagram):
     return [box.part for box in diagram.index.rects for label in labels if label.overlaps(box.rect)]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", [*SEEDS, CROWDED])
 def test_edges_keep_clear_of_cards_labels_and_each_other(seed):
     diagram = draw(random_topology(seed))
     assert through_boxes(diagram) == []
