@@ -16,7 +16,7 @@ from edgewise.deploy.temporal.server import TemporalError, connect, new_lease, q
 from edgewise.deploy.temporal.worker import work
 from edgewise.engine.restore import restored_state, restored_writes
 from edgewise.engine.signals import Paused
-from edgewise.graph.state import Writes
+from edgewise.graph.state import Rejected, Writes
 from edgewise.graph.topology import DrawnEdges
 from edgewise.host.adapter import Adapter, EdgewiseAdapter, Watch
 from edgewise.host.capture import Capture
@@ -179,10 +179,14 @@ class TemporalDriver(Driver):
         assert step
         done = [task for id in step.next if (task := log.tasks[id]).status == "done"]
         if not done:
-            return {k: v.json() for k, v in plan.keys.view(plan.output, log.state()).items()}
+            values = plan.keys.view(plan.output, log.state())
+            return plan.keys.shown({key: value.json() for key, value in values.items()})
         writers = [_Stored(task.node, restored_writes(task)) for task in done]
-        state = plan.keys.applied(restored_state(log.state(), plan, ()), writers)
-        return to_json(plan.keys.view(plan.output, state))
+        try:
+            state = plan.keys.applied(restored_state(log.state(), plan, ()), writers)
+        except Rejected as rejected:
+            raise rejected.error from None
+        return to_json(plan.keys.shown(plan.keys.view(plan.output, state)))
 
     def _failed(self, error: BaseException, node: str | None) -> Finished:
         return error.finished if isinstance(error, _Ended) else super()._failed(error, node)

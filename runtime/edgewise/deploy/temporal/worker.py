@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
-from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+from temporalio.worker import PollerBehaviorSimpleMaximum, UnsandboxedWorkflowRunner, Worker
 
 from edgewise.deploy.temporal.attempts import Retry
 from edgewise.deploy.temporal.board import post
@@ -103,7 +103,8 @@ async def work(program: Program, address: str, queue: str, tasks: int) -> None:
         max_concurrent_local_activities=tasks,
         max_concurrent_workflow_tasks=tasks + 1,
         max_heartbeat_throttle_interval=HEARTBEAT,
-        # Else this worker would be given the first tasks of each step, however busy it is.
+        # With these two, workers take turns; else one would get several of a step's tasks at once.
+        activity_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
         disable_eager_activity_execution=True,
         # Nodes that keep the interpreter busy would be taken for a deadlock in the workflow.
         debug_mode=True,
