@@ -60,12 +60,7 @@ def make(draft: Draft, edit: kinds.Edit) -> tuple[str, ...]:
     before = draft.graph(edits[0].graph).topology.nodes
     runs = groupby(edits, lambda one: (one.graph, isinstance(one, removal.Removal)))
     for _, run in runs:
-        together = list(run)
-        if removals := [one for one in together if isinstance(one, removal.Removal)]:
-            removal.remove(draft, *removals)
-        else:
-            for one in together:
-                _MAKERS[type(one)](draft, one)
+        _make_together(draft, list(run))
     draft.tidy()
     known = {node.name for node in before}
     for one in edits:
@@ -73,6 +68,19 @@ def make(draft: Draft, edit: kinds.Edit) -> tuple[str, ...]:
             known.add(one.new_name)
     after = draft.graph(edits[0].graph).topology.nodes
     return tuple(node.name for node in after if node.name not in known)
+
+
+def _make_together(draft: Draft, edits: list[kinds.GraphEdit]) -> None:
+    match edits:
+        case [kinds.AddNode(function=None) as add, kinds.Connect() as edge] if (
+            edge.source != add.name == edge.target
+        ):
+            edges.add_connected_node(draft, add, edge)
+        case _ if removals := [one for one in edits if isinstance(one, removal.Removal)]:
+            removal.remove(draft, *removals)
+        case _:
+            for one in edits:
+                _MAKERS[type(one)](draft, one)
 
 
 def _flattened(edit: kinds.Edit) -> Iterator[kinds.GraphEdit]:

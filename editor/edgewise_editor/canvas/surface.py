@@ -18,6 +18,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
+from edgewise.collector import collector_paused
 from edgewise.graph.topology import END, START, Edge, Key, Router
 from edgewise_codegen.edits.kinds import EditRefused
 from edgewise_codegen.layout.automatic import Plan
@@ -89,6 +90,7 @@ class Surface(QWidget):
         """Whether every node has its place and every edge in view its path."""
         return not self.arranger.busy and not self._unrouted()
 
+    @collector_paused()
     def show_graph(self, graph: Graph | None, layout: Layout, *, read_only: bool = False) -> None:
         """Draw `graph`. One that was not shown before is fitted to the view."""
         scene, before = self.scene, self.scene.graph

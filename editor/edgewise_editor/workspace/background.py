@@ -1,10 +1,13 @@
 """Work that takes long, done off the window's thread."""
 
+import gc
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QEventLoop, QMetaObject, QObject, Qt, Signal
+
+from edgewise.collector import collector_paused
 
 T = TypeVar("T")
 
@@ -16,6 +19,17 @@ def wait_for(future: Future[T], *, hold_input: bool = False) -> T:
     future.add_done_callback(lambda _: QMetaObject.invokeMethod(loop, "quit", queued))
     loop.exec(flags.ExcludeUserInputEvents if hold_input else flags.AllEvents)
     return future.result()
+
+
+def uncollected(work: Callable[[], T]) -> T:
+    """Do work that reads a large module, and keep the garbage collector off what it builds.
+
+    The collector stops every thread, and would walk the new syntax tree three times over.
+    """
+    with collector_paused():
+        result = work()
+        gc.freeze()
+    return result
 
 
 class Background(QObject):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import Any, TypeVar
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 
-from edgewise_editor.workspace.background import wait_for
+from edgewise_editor.workspace.background import uncollected, wait_for
 from edgewise_editor.workspace.open_file import OpenFile
 
 T = TypeVar("T")
@@ -58,7 +59,7 @@ class TypingBuffer(QObject):
         self.settle()
         if not file.is_large:
             return change()
-        self._changing = self._worker.submit(change)
+        self._changing = self._worker.submit(uncollected, change)
         QGuiApplication.setOverrideCursor(Qt.CursorShape.BusyCursor)
         try:
             return wait_for(self._changing, hold_input=True)
@@ -95,7 +96,7 @@ class TypingBuffer(QObject):
             finally:
                 self._finished.emit()
 
-        self._reading = self._worker.submit(read)
+        self._reading = self._worker.submit(partial(uncollected, read) if file.is_large else read)
 
     def _collect(self) -> None:
         self._finish()

@@ -18,7 +18,7 @@ from edgewise_codegen.layout.file import Layout
 from edgewise_codegen.model import Graph, Part, ReadError
 from edgewise_codegen.read import find_graph
 from edgewise_editor.panels.banners import Banners, Tone
-from edgewise_editor.workspace.background import wait_for
+from edgewise_editor.workspace.background import uncollected, wait_for
 from edgewise_editor.workspace.open_file import Make, OpenFile, is_large
 from edgewise_editor.workspace.parts import still_there
 from edgewise_editor.workspace.saving import Saving
@@ -244,7 +244,7 @@ class Workbench(QObject):
         self.banners.post("opening", f"Opening {path.name}…", closable=False)
         try:
             with ThreadPoolExecutor(1, "reader") as worker:
-                file = wait_for(worker.submit(OpenFile.open, path))
+                file = wait_for(worker.submit(uncollected, partial(OpenFile.open, path)))
         finally:
             self.banners.dismiss("opening")
         return self._tab_of(path) or file
