@@ -177,7 +177,11 @@ class Pointer(QObject):
         self._hover(Hit(None))
 
     def _handle_at(self, point: Point, pixel: float) -> Hit | None:
-        """An end of the selected edge, else a port, else the head of any edge."""
+        """An end of the selected edge, else a port, else the head of any edge.
+
+        A router's port comes before the tail there: its last label is selected when the next
+        is drawn.
+        """
         scene, (x, y) = self._scene, point
         near = Rect.between(point, point).grown(18 * pixel)
         wires = scene.diagram.wiring.within(near)
@@ -185,7 +189,11 @@ class Pointer(QObject):
             if len(scene.selected) == 1 and wire.edge in scene.selected:
                 if math.dist(point, wire.route.points[-1]) < 10 * pixel:
                     return Hit(wire.edge, "head")
-                if math.dist(point, wire.route.points[0]) < 10 * pixel:
+                tail, rect = wire.route.points[0], wire.source.rect
+                at_port = math.dist(tail, (rect.center[0], rect.bottom)) < 16
+                if math.dist(point, tail) < 10 * pixel and not (
+                    at_port and wire.source.shape == "pill"
+                ):
                     return Hit(wire.edge, "tail")
         for box in scene.diagram.index.within(near):
             below, aside = y - box.rect.bottom, abs(x - box.rect.center[0])

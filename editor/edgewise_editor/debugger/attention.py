@@ -134,7 +134,11 @@ class Attention(QObject):
         return FailureCard(title, shortened(traceback, root), [*jump, *then])
 
     def _jump(self, path: Path, line: int) -> Choice:
-        return f"Go to line {line}", partial(self._bench.jump_to, path, line)
+        def jump() -> None:
+            self._bench.jump_to(path, line)
+            self._window.code.editor.setFocus()
+
+        return f"Go to line {line}", jump
 
     def _show_standing(self, trace: Trace | None, held: Held | None, quiet: bool) -> None:
         """Say why a run stands still, where no card does."""

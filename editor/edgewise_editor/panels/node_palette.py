@@ -67,8 +67,9 @@ class NodePalette(RowList):
     def startDrag(self, actions: Qt.DropAction) -> None:
         super().startDrag(Qt.DropAction.CopyAction)
         self.clearSelection()
-        # The drag took the pointer away without a word, so the row would stay lit.
-        QApplication.sendEvent(self.viewport(), QEvent(QEvent.Type.Leave))
+        # The drag took the pointer away without a word, so the row would stay lit. This is
+        # posted, since the move that began the drag lights the row once more when it returns.
+        QApplication.postEvent(self.viewport(), QEvent(QEvent.Type.Leave))
 
     def _choose(self, item: QListWidgetItem) -> None:
         key = item.data(VALUE)

@@ -100,10 +100,6 @@ class StartPage(QScrollArea):
             widget.setVisible(self.recent.count() > 0)
 
 
-def _needs(example: Example) -> str:
-    return example.needs and f"Needs {example.needs[0].lower()}{example.needs[1:]}"
-
-
 def _card(example: Example, open_example: Callable[[Example], object]) -> QPushButton:
     card = button("", lambda: open_example(example))
     card.setAccessibleName(example.title)
@@ -111,7 +107,7 @@ def _card(example: Example, open_example: Callable[[Example], object]) -> QPushB
     title = ShortLabel(example.title)
     title.setFont(font(14, 600))
     summary = label(example.summary, "muted")
-    needs = label(_needs(example) or "Runs as it is.", "needs" if example.needs else "ready")
+    needs = label(example.needs or "Runs as it is.", "needs" if example.needs else "ready")
     layout = column(title, summary, on=card, spacing=5)
     layout.setContentsMargins(14, 12, 14, 12)
     layout.addStretch()

@@ -56,7 +56,7 @@ class StateEditor(QWidget):
         for key in keys:
             detail = f"{key.type}  {key.reducer or ''}".strip()
             item = QListWidgetItem(key.name, self.list)
-            item.setData(DETAIL, detail)
+            item.setData(DETAIL, detail.replace("  operator.", "  "))
             item.setToolTip(tooltip(f"{key.name}: {detail}"))
         self.list.blockSignals(False)
         self.list.setVisible(bool(keys))

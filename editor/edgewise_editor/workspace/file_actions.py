@@ -74,6 +74,8 @@ def add_file_actions(window: "Window") -> None:
             enabled=lambda: bench.shown is not None,
             group="out",
         ),
+        _export_for(window, "langgraph"),
+        _export_for(window, "edgewise"),
         Action(
             "file.edit_outside",
             "Open in my editor",
@@ -131,14 +133,27 @@ def _list_recent(window: "Window", menu: QMenu) -> None:
         menu.addAction("Files that you open are listed here").setEnabled(False)
 
 
-def _export(window: "Window") -> None:
+def _export_for(window: "Window", to: Dialect) -> Action:
+    bench = window.bench
+    return Action(
+        f"file.export_for_{to}",
+        f"Export for {ENGINES[to]}…",
+        lambda: _export(window, pictures=False),
+        "File",
+        enabled=lambda: bench.shown is not None and bench.shown.dialect != to,
+        group="out",
+    )
+
+
+def _export(window: "Window", *, pictures: bool = True) -> None:
     from edgewise_editor.pictures import FORMATS, picture
 
     bench, graph = window.bench, window.bench.shown
     if not (bench.file and graph):
         return
     to: Dialect = "langgraph" if graph.dialect == "edgewise" else "edgewise"
-    kinds = f"{PICTURES};;Python for {ENGINES[to]} (*.py)"
+    python = f"Python for {ENGINES[to]} (*.py)"
+    kinds = f"{PICTURES};;{python}" if pictures else python
     start = bench.file.path.with_name(f"{bench.file.path.stem}_export")
     path, notices = ask_where_to_write(window, "Export", start, kinds), []
     if path is None:

@@ -130,6 +130,10 @@ class Gestures(QObject):
         origin = drop.wire_from or (drop.under if isinstance(drop.under, str | Router) else None)
 
         def make(document: Document) -> Applied:
+            if origin and origin != END and entry.is_plain("function"):
+                name = document.free_name(self._graph, entry.name)
+                wire = self._canvas.connection(origin, name)
+                return document.apply(kinds.Batch((kinds.AddNode(self._graph, name), *wire)))
             applied = entry.add_to(document, self._graph, into)
             if origin == END:
                 document.apply(kinds.Connect(self._graph, applied.added[-1], END))
@@ -143,6 +147,8 @@ class Gestures(QObject):
         if self._bench.perform(make, arrange):
             # Of a template's several nodes, the last is the one that the next will follow.
             self._bench.select(self._bench.selection[-1:])
+            if entry.is_plain("function"):
+                self._canvas.rename()
 
     def _add_copies(self, edit: kinds.Paste | kinds.Duplicate, original: Layout) -> None:
         def arrange(applied: Applied | None) -> Layout | None:

@@ -1,7 +1,9 @@
 """The files of a project that the window lists and watches."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -10,7 +12,10 @@ from edgewise.project import SETTINGS_FILE
 
 MAIN_FOLDERS = ("graphs", "nodes")
 MOST_WATCHED = 500
+MOST_SEARCHED = 2000
 _SKIPPED = {"__pycache__", "node_modules", "venv", "site-packages"}
+_ASIDE = {"test", "tests", "examples", "docs"}
+_BUILDER = re.compile(rb"StateGraph(?:\s*[(\[]|\)| as )")
 
 Stamps = dict[Path, tuple[int, int, int] | None]
 
@@ -29,12 +34,22 @@ def listing(folder: Path) -> list[Path]:
 
 
 def first_module(root: Path) -> Path | None:
-    """The module to show when a folder is opened: the first in `graphs`, else in the folder."""
-    for path in (*listing(root / "graphs"), *listing(root)):
+    """The module to show when a folder is opened: the first in `graphs`, else the nearest."""
+    for path in islice(_nearest_first(root), MOST_SEARCHED):
         with suppress(OSError):
-            if path.suffix == ".py" and b"StateGraph" in path.read_bytes():
+            if path.suffix == ".py" and path.is_file() and _BUILDER.search(path.read_bytes()):
                 return path
     return None
+
+
+def _nearest_first(root: Path) -> Iterator[Path]:
+    """The project's files and folders, level by level, with its tests and examples last."""
+    main, aside = deque([root / "graphs", root]), deque[Path]()
+    while queue := main or aside:
+        for path in listing(queue.popleft()):
+            yield path
+            if os.path.isdir(path) and not os.path.exists(path / "pyvenv.cfg"):
+                (aside if path.name in _ASIDE else queue).append(path)
 
 
 def stamps(paths: Iterable[Path]) -> Stamps:

@@ -101,6 +101,7 @@ def test_a_failing_node_is_fixed_and_the_run_goes_on_from_it(tester_with, engine
     assert tester.card.traceback.toPlainText().startswith(f'  File "flow.py", line {line}')
     tester.click(f"Go to line {line}")
     assert tester.window.code.editor.textCursor().blockNumber() + 1 == line
+    assert tester.window.code.editor.hasFocus()
 
     tester.rewrite('int("<b>x</b>")', 'state["n"] + 41')
     tester.choose("Go on")

@@ -7,6 +7,7 @@ from edgewise import Command, InMemorySaver
 from edgewise.nodes import ModelError
 from edgewise_codegen.checks import check_paths
 from edgewise_editor.examples import copy_example, examples, find_example
+from tests.command import edgewise
 from tests.model_server import Reply
 
 
@@ -73,3 +74,7 @@ def test_the_agent_answers_with_its_tools(load, model):
     model.respond = lambda request: f"On {request.prompt}"
     assert builder.compile().invoke(sample)["answer"] == 'On "2026-03-06"'
     assert "lamp" in model.requests[1].prompt
+
+
+def test_a_new_project_says_what_it_needs_in_a_sentence(tmp_path):
+    assert "\nNeeds a model: set it in" in edgewise("new", "extraction", tmp_path / "new").stdout

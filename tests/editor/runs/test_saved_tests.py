@@ -101,3 +101,15 @@ def test_edge_coverage_lists_what_no_test_crossed_and_fails_under_a_threshold(pr
     missed = {line.split(": ")[1] for line in result.stdout.split("\n") if "never crossed" in line}
     assert missed == {"sort -> large [large]", "polish -> __end__", "draft -> polish [no]"}
     assert "Edge coverage: 70%" in result.stdout
+
+
+def test_pytest_does_not_warn_that_edgewise_was_imported_first(project):
+    # pytest makes this call for each package of an installed plugin.
+    (project / "test_it.py").write_text(
+        "import pytest\ndef test_it(): pytest.register_assert_rewrite('edgewise')"
+    )
+    env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+
+    result = edgewise("test", cwd=project, env=env)
+
+    assert "1 passed in" in result.stdout
