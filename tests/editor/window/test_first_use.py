@@ -65,7 +65,8 @@ def test_the_export_for_langgraph_is_found_by_that_name(user, tmp_path):
 def test_a_reducer_from_operator_is_listed_by_its_short_name(user_of, tmp_path):
     path = tmp_path / "flow.py"
     path.write_text(
-        "import operator\nfrom typing import Annotated, TypedDict\nfrom edgewise import StateGraph\n"
+        "import operator\nfrom typing import Annotated, TypedDict\n"
+        "from edgewise import StateGraph\n"
         "class State(TypedDict):\n    found: Annotated[list, operator.add]\n"
         "builder = StateGraph(State)\n"
     )
