@@ -1,12 +1,15 @@
 """Where functions read and write a state key."""
 
 import ast
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.draft import Step, code_of, every_graph, functions_of
 from edgewise_codegen.edits.importers import calls_on_graph
 from edgewise_codegen.model import Code, FunctionNode, Site, Source
+from edgewise_codegen.read.outline import Outline
 
 _BY_KEY = ("get", "pop", "setdefault")
 
@@ -95,7 +98,16 @@ def key_uses(step: Step, functions: Iterable[Site], key: str) -> list[Site]:
         for write in node.writes
         if write.key == key
     ]
+    written = Counter[object](
+        use.scope
+        for use in {use.node: use for use in uses}.values()
+        if type(use.node) is ast.Constant
+    )
+    outline = cache(Outline)
     for function in functions:
+        # A function that holds the word only where it writes the key need not be searched.
+        if outline(function.source).text(function.node).count(key) == written.get(function.node, 0):
+            continue
         uses += [function._replace(node=node) for name, node, _ in reads(function) if name == key]
     return list({use.node: use for use in uses}.values())
 
