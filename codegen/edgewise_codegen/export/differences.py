@@ -134,7 +134,7 @@ def _askers(files: Files) -> set[str] | None:
         return None
     leads: list[tuple[Rewrite, str, list[ast.expr]]] = []
     for file in files.values():
-        for function in (*file.all(ast.FunctionDef), *file.all(ast.AsyncFunctionDef)):
+        for function in file.functions:
             leads.append((file, function.name, _called(function)))
         for statement in file.all(ast.Assign):
             if name := syntax.last_name(statement.targets[0]):

@@ -1,6 +1,6 @@
 """Exports a module, and the project's files that it imports, to the other dialect."""
 
-import ast
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -49,6 +49,7 @@ def export_module(path: Path, to: Dialect, out: Path, *, replace: bool = False) 
         if shared:
             data = [*root.glob(SETTINGS_FILE), *node_files(path).values()]
             files |= {each: each.read_bytes() for each in data}
+        files = _through_links(files, root)
         while not all(each.is_relative_to(root) for each in files):
             root = root.parent
         written = {out / each.relative_to(root): content for each, content in files.items()}
@@ -96,12 +97,30 @@ def _converted(
 
 
 def _imports(disk: Files, file: Rewrite) -> Iterator[Path | None]:
-    for node in (*file.all(ast.Import), *file.all(ast.ImportFrom)):
+    for node in file.import_statements:
         level, module = getattr(node, "level", 0), getattr(node, "module", None)
         for alias in node.names:
             parts = [*(module.split(".") if module else ()), *alias.name.split(".")]
             for length in range(not level, len(parts) + 1):
                 yield disk.locate(file.source.path, ".".join(parts[:length]), level)
+
+
+def _through_links(files: dict[Path, bytes], root: Path) -> dict[Path, bytes]:
+    """A file that is imported through a symbolic link must be where the link is."""
+    folders = {folder for path in files for folder in path.parents if folder.is_relative_to(root)}
+    links = [entry for folder in folders for entry in folder.iterdir() if entry.is_symlink()]
+    targets = {link: Path(os.path.realpath(link)) for link in links}
+    placed: dict[Path, bytes] = {}
+    for path, content in files.items():
+        places = [
+            link / path.relative_to(target)
+            for link, target in targets.items()
+            if path.is_relative_to(target) and not link.is_relative_to(target)
+        ]
+        if path.is_relative_to(root) or not places:
+            places.append(path)
+        placed |= dict.fromkeys(places, content)
+    return placed
 
 
 def _write(files: dict[Path, bytes], sources: dict[Path, Source], replace: bool) -> None:

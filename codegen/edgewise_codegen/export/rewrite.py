@@ -35,7 +35,15 @@ class Rewrite:
         for node in ast.walk(source.tree):
             self._nodes[type(node)].append(node)
         self.refusals: set[Refusal] = set()
-        self.imports = list(imports_in([*self.all(ast.Import), *self.all(ast.ImportFrom)]))
+        self.functions: list[syntax.Definition] = [
+            *self.all(ast.FunctionDef),
+            *self.all(ast.AsyncFunctionDef),
+        ]
+        self.import_statements: list[syntax.Import] = [
+            *self.all(ast.Import),
+            *self.all(ast.ImportFrom),
+        ]
+        self.imports = list(imports_in(self.import_statements))
         self.imported = [i for i in self.imports if belongs_to(i.dotted, origin)]
         self.copied: set[str] = set()
         self.after_copies: list[str] = []

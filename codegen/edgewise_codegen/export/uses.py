@@ -40,7 +40,7 @@ class _Holders:
         self._names = set(graph.compiled if own else imported)
         self._add_assigned()
         if own:
-            for function in (*file.all(ast.FunctionDef), *file.all(ast.AsyncFunctionDef)):
+            for function in file.functions:
                 last = function.body[-1]
                 if isinstance(last, ast.Return) and self._gives(last.value):
                     factories.add(function.name)
