@@ -1,7 +1,4 @@
-"""Draw a state graph, keep it as Python, see every edge that a run takes.
-
-PYTEST_DONT_REWRITE: `edgewise test` imports this package before pytest, which would warn of that.
-"""
+"""Draw a state graph, keep it as Python, see every edge that a run takes."""
 
 from edgewise.engine.compiled import CompiledGraph
 from edgewise.engine.context import (

@@ -57,6 +57,7 @@ class Attention(QObject):
     def _reset(self) -> None:
         self._alone, self._closed, self._turn = None, None, 0
         self._window.banners.dismiss("run failure")
+        self._window.banners.dismiss("saved test")
         self._update()
 
     def _update(self) -> None:

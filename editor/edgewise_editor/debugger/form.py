@@ -35,6 +35,7 @@ from edgewise_editor.theme import font, icon
 UNSET: Final = object()
 """The value of a field that was left empty."""
 
+_COMING_BACK = (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason)
 # A text box would turn these into line feeds.
 _OTHER_BREAKS = re.compile("[\r\u2028\u2029]")
 _EXAMPLES = {"array": '["a", "b"]', "object": '{"key": "value"}', "integer": "0", "number": "0.0"}
@@ -115,6 +116,13 @@ class TextField(TextBox):
         if not (by_mouse or self._visited or self.blockCount() > 1):
             self.selectAll()
         self._visited = True
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if event.reason() not in _COMING_BACK:
+            cursor = self.textCursor()
+            cursor.clearSelection()
+            self.setTextCursor(cursor)
 
 
 class MessageField(TextField):

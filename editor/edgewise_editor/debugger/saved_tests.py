@@ -40,4 +40,4 @@ def _save(bench: Workbench, suffix: str, source: Callable[[Path], str]) -> None:
     path.parent.mkdir(exist_ok=True)
     write_atomically(path, text.encode())
     show = ("Show it", partial(bench.jump_to, path, 1))
-    bench.banners.post("message", f"Saved {path.relative_to(bench.root)}.", show)
+    bench.banners.post("saved test", f"Saved {path.relative_to(bench.root)}.", show)

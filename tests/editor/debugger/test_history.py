@@ -86,6 +86,8 @@ def test_saved_tests_pass(tester):
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:pytest-qt"]
     done = subprocess.run(command, cwd=tester.bench.root, capture_output=True, text=True)
     assert "2 passed" in done.stdout
+    tester.run()
+    assert tester.messages == ""
 
 
 def test_a_damaged_store_is_named_and_left_alone(tester_of, triage):

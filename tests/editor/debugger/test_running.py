@@ -286,3 +286,12 @@ def test_a_routers_wrong_answer_points_at_the_module_without_the_engines_frames(
     assert "answered 'nope'" in tester.card.title.text()
     assert tester.card.traceback.isHidden()
     assert next(iter(tester.card.buttons)).startswith("Go to line")
+
+
+def test_a_field_that_is_left_shows_no_selection(tester):
+    tester.press("F5")
+    tester.enter_dialog()
+    field = tester.find("email")
+    assert field.textCursor().hasSelection()
+    tester.press("Tab")
+    assert not field.textCursor().hasSelection()
