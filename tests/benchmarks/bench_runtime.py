@@ -133,8 +133,11 @@ def steps():
     against_peer(f"{size:,} Sends", ours, "LangGraph", theirs, "µs a task", 5)
 
 
-def stored_pair(folder, texts, message, reads):
-    """The seconds and megabytes of a stored chat, on our engine and on LangGraph."""
+def stored_chats(folder, texts, message):
+    """Seconds and megabytes: ours, ours when a function is handed the list, and LangGraph's.
+
+    LangGraph does not look at what a node does with the list, so one run of it serves for both.
+    """
     sizes = {}
 
     def store(name, open_saver, builder, input):
@@ -147,31 +150,33 @@ def stored_pair(folder, texts, message, reads):
 
     # Snapshots are what make its store grow faster than the chat, so it takes none.
     delta = DeltaChannel(lambda old, new: [*old, *chain(*new)], snapshot_frequency=10**9)
-    ours = shapes.chat(edgewise, operator.add, texts, message, reads)
-    theirs = shapes.chat(LANGGRAPH, delta, texts, message, reads)
+    ours = partial(shapes.chat, edgewise, operator.add, texts, message)
+    theirs = shapes.chat(LANGGRAPH, delta, texts, message, "length")
     times = side_by_side(
-        partial(store, "ours", edgewise.SqliteSaver, *ours),
+        partial(store, "ours", edgewise.SqliteSaver, *ours("length")),
+        partial(store, "handed", edgewise.SqliteSaver, *ours("all")),
         partial(store, "theirs", SqliteSaver.from_conn_string, *theirs),
         rounds=1 if LARGE else 2,
     )
-    return times, (sizes["ours"], sizes["theirs"])
+    return times, sizes
 
 
 def stored():
     heading("Stored steps, each appending 500 characters")
     texts, peer = shapes.random_texts(2000 * SCALE), "LangGraph with DeltaChannel"
-    with tempfile.TemporaryDirectory() as folder:
-        for reads, message in product(("length", "all"), (dict, shapes.Message)):
-            title = f"{len(texts):,} {'dicts' if message is dict else 'pydantic messages'}"
-            title += ", whole list handed to a function" * (reads == "all")
-            if not wanted(title):
-                continue
-            times, sizes = stored_pair(Path(folder), texts, message, reads)
-            against_peer(
-                title, times[0] * 1e3, peer, times[1] * 1e3, "ms", 5 if message is dict else 2
-            )
-            if reads == "length":
-                against_peer(title, sizes[0], peer, sizes[1], "MB", 3 if message is dict else None)
+    for message, name, faster, smaller in (
+        (dict, "dicts", 5, 3),
+        (shapes.Message, "pydantic messages", 2, None),
+    ):
+        if not wanted(title := f"{len(texts):,} {name}"):
+            continue
+        with tempfile.TemporaryDirectory() as folder:
+            times, sizes = stored_chats(Path(folder), texts, message)
+        ours, handed, theirs = (seconds * 1e3 for seconds in times)
+        against_peer(title, ours, peer, theirs, "ms", faster)
+        against_peer(title, sizes["ours"], peer, sizes["theirs"], "MB", smaller)
+        title += ", whole list handed to a function"
+        against_peer(title, handed, peer, theirs, "ms", faster)
 
 
 def suite():
