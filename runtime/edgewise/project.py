@@ -1,10 +1,7 @@
 """Where a project is and what its `edgewise.toml` says. Nothing here starts what it names."""
 
-import io
 import tomllib
-from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -76,18 +73,3 @@ def read_settings(root: Path) -> dict[str, Any]:
         hint = did_you_mean(name, _SETTINGS) or f" There are: {', '.join(_SETTINGS)}."
         raise ProjectError(f'{path}: there is no setting "{name}".{hint}')
     return settings
-
-
-def read_variables(path: Path) -> Mapping[str, str]:
-    """What a file such as `.env` sets; nothing if there is none."""
-    return _variables(path, read_text(path)) if path.is_file() else {}
-
-
-@lru_cache(maxsize=16)
-def _variables(path: Path, text: str) -> Mapping[str, str]:
-    from dotenv import dotenv_values
-
-    values = dotenv_values(stream=io.StringIO(text))
-    if "\0" in text or any("=" in name for name in values):
-        raise ProjectError(f"{path} is not of the form NAME=value. Save it as UTF-8 text.")
-    return {name: value for name, value in values.items() if value is not None}

@@ -49,7 +49,10 @@ class Verdict:
 
 
 def read_cases(path: Path) -> list[Case]:
-    lines = enumerate(read_text(path).split("\n"), 1)
+    whole = read_text(path)
+    if whole.lstrip().startswith(("[", "{\n")):
+        raise ProjectError(f"{path} must have each case on one line, with no list around them.")
+    lines = enumerate(whole.split("\n"), 1)
     cases = [_case(parse_json(text, str(path), n), path, n) for n, text in lines if text.strip()]
     if not cases:
         raise ProjectError(f"{path} has no cases.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from edgewise.env_file import read_variables
 from edgewise.project import (
     ENV_FILE,
     MANIFEST,
@@ -14,7 +15,6 @@ from edgewise.project import (
     Target,
     project_root,
     read_text,
-    read_variables,
 )
 
 

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from edgewise.env_file import read_variables
 from edgewise.errors import did_you_mean
 from edgewise.nodes.faults import ModelError
 from edgewise.project import (
@@ -20,7 +21,6 @@ from edgewise.project import (
     SETTINGS_FILE,
     ProjectError,
     read_settings,
-    read_variables,
 )
 
 OPENAI_URL = "https://api.openai.com/v1"

@@ -7,8 +7,9 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from edgewise.env_file import read_variables
 from edgewise.errors import did_you_mean
-from edgewise.project import ENV_FILE, SETTINGS_FILE, ProjectError, read_settings, read_variables
+from edgewise.project import ENV_FILE, SETTINGS_FILE, ProjectError, read_settings
 
 
 def web_address(url: str) -> str:

@@ -8,10 +8,12 @@ import sys
 import pytest
 
 from edgewise.deploy.server import Address
+from edgewise.env_file import read_variables
 from edgewise.errors import GraphError
-from edgewise.project import ProjectError, read_settings, read_variables
+from edgewise.project import ProjectError, read_settings
 from edgewise_codegen.checks import check_paths
 from edgewise_editor.examples import copy_example, find_example
+from edgewise_editor.runs.cases import read_cases
 from tests.command import edgewise
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX system")
@@ -110,3 +112,10 @@ def test_the_test_command_raises_no_warning_of_its_own(tmp_path):
     (tmp_path / "test_it.py").write_text("def test_it(): ...")
     warnings = "error::pytest.PytestAssertRewriteWarning"
     assert edgewise("test", "-W", warnings, cwd=tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize("cases", [[{"input": {}}], {"input": {}}])
+def test_cases_that_are_not_one_a_line_are_told_so(tmp_path, cases):
+    (file := tmp_path / "cases.json").write_text(json.dumps(cases, indent=2))
+    with pytest.raises(ProjectError, match="each case on one line"):
+        read_cases(file)
