@@ -11,7 +11,7 @@ from edgewise.graph.topology import Router
 from edgewise_codegen.layout.file import Note
 from edgewise_editor.canvas.faces import TEXT_LEFT
 from edgewise_editor.canvas.intent import title_of
-from edgewise_editor.canvas.scene import Item, Scene, name_of
+from edgewise_editor.canvas.scene import Item, Scene, node_title
 from edgewise_editor.theme import font, icon, set_role
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ def matches(scene: Scene, text: str) -> list[Item]:
 
     for diagram, _ in scene.diagram.nested():
         for name, figure in diagram.figures.items():
-            consider(name, name_of(name), *(figure.node.writes if figure.node else ()))
+            consider(name, node_title(name), *(figure.node.writes if figure.node else ()))
             for router in figure.routers:
                 consider(router, router.name)
         for edge in diagram.wiring.wires:

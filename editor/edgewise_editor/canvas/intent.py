@@ -31,7 +31,7 @@ from edgewise_codegen.layout.placement import (
     on_grid,
     separated,
 )
-from edgewise_editor.canvas.scene import Item, Scene, name_of
+from edgewise_editor.canvas.scene import Item, Scene, node_title
 
 PALETTE_MIME = "application/x-edgewise-palette"
 DROP_SNAP = 28
@@ -237,11 +237,11 @@ def title_of(item: Item) -> str:
     """How `item` is spoken of, in a tooltip and to a screen reader."""
     match item:
         case str():
-            return name_of(item)
+            return node_title(item)
         case Router():
-            return f"Router {item.name} after {name_of(item.source)}"
+            return f"Router {item.name} after {node_title(item.source)}"
         case Edge():
             label = "" if item.label is None else f' on "{item.label}"'
-            return f"{name_of(item.source)} → {name_of(item.target)}{label}"
+            return f"{node_title(item.source)} → {node_title(item.target)}{label}"
         case Note():
             return f"Note: {item.text}"

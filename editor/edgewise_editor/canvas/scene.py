@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Protocol
 
-from edgewise.graph.topology import END, START, Edge, Router, Topology
+from edgewise.graph.topology import END, SEPARATOR, START, Edge, Router, Topology
 from edgewise_codegen.layout.diagram import Diagram, measure
 from edgewise_codegen.layout.figures import CARD_HEIGHT, Box, Figure
 from edgewise_codegen.layout.file import Layout, Note
@@ -172,8 +172,10 @@ class Scene:
         return not self.read_only and box.shape not in ("end", "missing")
 
 
-def name_of(node: str) -> str:
-    return node.replace(START, "START").replace(END, "END")
+def node_title(name: str) -> str:
+    """A node's id as people read it."""
+    head, separator, last = name.rpartition(SEPARATOR)
+    return head + separator + {START: "START", END: "END"}.get(last, last)
 
 
 def _distance(wire: Wire, point: Point) -> float:

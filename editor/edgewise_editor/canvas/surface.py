@@ -313,7 +313,8 @@ class Surface(QWidget):
     def _route_more(self, seconds: float = ROUTING_SLICE) -> None:
         if unrouted := self._unrouted():
             diagram, area = unrouted[0]
-            if diagram.wiring.advance(seconds, area):
+            diagram.wiring.advance(seconds, area)
+            if not diagram.wiring.is_waiting(area):
                 self._refit()
             elif time.perf_counter() - self._painted_at > REPAINT_WHILE_ROUTING:
                 self.update()

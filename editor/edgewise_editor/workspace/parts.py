@@ -6,13 +6,9 @@ from pathlib import Path
 
 from edgewise.graph.topology import END, SEPARATOR, START, Edge, Key, Router
 from edgewise_codegen.model import Graph, Part, Place
+from edgewise_editor.canvas.scene import node_title
 
 ENGINES = {"edgewise": "Edgewise", "langgraph": "LangGraph"}
-
-
-def node_title(name: str) -> str:
-    head, separator, last = name.rpartition(SEPARATOR)
-    return head + separator + {START: "START", END: "END"}.get(last, last)
 
 
 def title(part: Part) -> str:

@@ -59,10 +59,10 @@ class TypingBuffer(QObject):
         self.settle()
         if not file.is_large:
             return change()
-        self._changing = self._worker.submit(uncollected, change)
+        future = self._changing = self._worker.submit(lambda: uncollected(change))
         QGuiApplication.setOverrideCursor(Qt.CursorShape.BusyCursor)
         try:
-            return wait_for(self._changing, hold_input=True)
+            return wait_for(future, hold_input=True)
         finally:
             self._changing = None
             QGuiApplication.restoreOverrideCursor()

@@ -13,6 +13,7 @@ from edgewise_codegen.checks import check_graph
 from edgewise_codegen.layout.colors import ROLES, load_colors
 from edgewise_codegen.layout.file import Layout
 from edgewise_codegen.layout.strokes import STROKES
+from edgewise_codegen.layout.wiring import Wiring
 from edgewise_editor.canvas.overlay import NodeRun, Overlay
 from edgewise_editor.theme import role_icon, theme
 
@@ -177,3 +178,14 @@ def test_a_png_is_drawn_without_a_display():
     image = QImage.fromData(subprocess.check_output([sys.executable, "-c", program], env=bare))
     column = [image.pixelColor(image.width() // 2, y) for y in range(image.height())]
     assert QColor(load_colors(False).green_soft) in column
+
+
+def test_the_view_is_fitted_to_the_last_edge_even_if_routing_it_used_up_the_time(
+    monkeypatch, request
+):
+    advance = Wiring.advance
+    monkeypatch.setattr(Wiring, "advance", lambda self, _, area=None: advance(self, 0, area))
+    canvas = request.getfixturevalue("desk").canvas
+    opened = canvas.camera
+    canvas.fit()
+    assert canvas.camera == opened

@@ -7,10 +7,10 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLabel, QLineEdit, QSizePolicy, QWidget
 
 from edgewise_codegen.edits.kinds import Edit
+from edgewise_editor.canvas.scene import node_title
 from edgewise_editor.panels.inspector.forms import Answer, Choice, Fact, Flag, Row, Text
 from edgewise_editor.panels.widgets import icon_button, no_mnemonic, row, tooltip
 from edgewise_editor.theme import font
-from edgewise_editor.workspace.parts import node_title
 
 Commit = Callable[[Callable[[], Edit]], None]
 """Takes a function, as making the edit from what was entered may be refused too."""

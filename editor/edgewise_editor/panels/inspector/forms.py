@@ -13,7 +13,8 @@ from edgewise_codegen import Document
 from edgewise_codegen.edits import kinds
 from edgewise_codegen.edits.kinds import Edit, EditRefused
 from edgewise_codegen.model import Graph, Part
-from edgewise_editor.workspace.parts import ENGINES, locate, node_title, nodes_in, router_of, title
+from edgewise_editor.canvas.scene import node_title
+from edgewise_editor.workspace.parts import ENGINES, locate, nodes_in, router_of, title
 
 REPLACE = "replace"
 REDUCERS = (REPLACE, "append", "merge")
