@@ -59,7 +59,8 @@ class TypingBuffer(QObject):
         self.settle()
         if not file.is_large:
             return change()
-        future = self._changing = self._worker.submit(lambda: uncollected(change))
+        future = self._worker.submit(lambda: uncollected(change))
+        self._changing = future
         QGuiApplication.setOverrideCursor(Qt.CursorShape.BusyCursor)
         try:
             return wait_for(future, hold_input=True)

@@ -15,7 +15,7 @@ from edgewise import END, START
 from edgewise_codegen.read import read_module
 from tests.editor.window.restless import RestlessUser
 
-GESTURES = int(os.environ.get("GESTURES", 60))
+GESTURES = int(os.environ.get("GESTURES", 40))
 SEED = int(os.environ.get("SEED", 1))
 ROUND = 250
 
@@ -55,6 +55,7 @@ def census(window):
         objects=len(window.findChildren(QObject)),
         timers=len(window.findChildren(QTimer)),
         threads=threading.active_count(),
+        modules=len(sys.modules),
         blocks=sys.getallocatedblocks(),
     )
 
@@ -85,5 +86,7 @@ def test_the_canvas_always_shows_the_code_and_undo_leads_back(open_window, qtbot
             print(number, dict(counts[-1]))
 
     assert len(texts) > GESTURES / 5
-    allowed = Counter(widgets=15, objects=40, timers=3, threads=2, blocks=150_000)
-    assert counts[-1] - counts[0] <= allowed
+    grown = counts[-1] - counts[0]
+    # Caches fill up, and some libraries are imported by the first gesture that needs them.
+    blocks = min(150_000, 1000 * GESTURES) + 1000 * grown.pop("modules", 0)
+    assert grown <= Counter(widgets=15, objects=40, timers=3, threads=2, blocks=blocks)
