@@ -67,6 +67,8 @@ def test_a_run_outlasts_its_client_and_its_connections_to_the_store(project, pos
 
 
 def test_ctrl_c_stops_a_run_and_what_its_task_then_returns_is_dropped(project):
+    # A shell's background job ignores the signal, and so would the processes that it starts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     staged = project(STAGES)
     run, _ = blocked_at("first", staged)
     os.kill(run.pid, signal.SIGINT)
