@@ -137,6 +137,7 @@ def ours(path, count):
     assert len(canvas.scene.topology.nodes) == count
     rest(hand, canvas)
     view = canvas.camera
+    assert view.fitted
     pan = hand.pan()
     assert canvas.camera != view
     names = [f"n{n}" for n in middle_hundred(count)]
