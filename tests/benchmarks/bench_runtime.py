@@ -2,6 +2,9 @@
 
 Name sections to run only those, and after `--only`, words that a row's title must have:
 `python -m tests.benchmarks.bench_runtime stored suite --only pydantic`.
+
+With `--large`, the rows that hand a whole list to a function take minutes, and so run only with
+`--only handed`.
 """
 
 import asyncio
@@ -40,6 +43,7 @@ LANGGRAPH = SimpleNamespace(StateGraph=StateGraph, Send=Send, InMemorySaver=InMe
 SCALE = 10 if LARGE else 1
 ROUNDS = 1 if LARGE else 3
 WORDS = [word for word in dropwhile("--only".__ne__, sys.argv) if not word.startswith("--")]
+HANDED = not LARGE or "handed" in WORDS
 _threads = count()
 
 
@@ -134,7 +138,7 @@ def steps():
 
 
 def stored_chats(folder, texts, message):
-    """Seconds and megabytes: ours, ours when a function is handed the list, and LangGraph's.
+    """Seconds and megabytes: ours, LangGraph's, and ours when a function is handed the list.
 
     LangGraph does not look at what a node does with the list, so one run of it serves for both.
     """
@@ -154,8 +158,8 @@ def stored_chats(folder, texts, message):
     theirs = shapes.chat(LANGGRAPH, delta, texts, message, "length")
     times = side_by_side(
         partial(store, "ours", edgewise.SqliteSaver, *ours("length")),
-        partial(store, "handed", edgewise.SqliteSaver, *ours("all")),
         partial(store, "theirs", SqliteSaver.from_conn_string, *theirs),
+        *[partial(store, "handed", edgewise.SqliteSaver, *ours("all"))] * HANDED,
         rounds=1 if LARGE else 2,
     )
     return times, sizes
@@ -168,15 +172,17 @@ def stored():
         (dict, "dicts", 5, 3),
         (shapes.Message, "pydantic messages", 2, None),
     ):
-        if not wanted(title := f"{len(texts):,} {name}"):
+        title = f"{len(texts):,} {name}"
+        whole = title + ", whole list handed to a function"
+        if not wanted(whole):
             continue
         with tempfile.TemporaryDirectory() as folder:
             times, sizes = stored_chats(Path(folder), texts, message)
-        ours, handed, theirs = (seconds * 1e3 for seconds in times)
+        ours, theirs, *handed = (seconds * 1e3 for seconds in times)
         against_peer(title, ours, peer, theirs, "ms", faster)
         against_peer(title, sizes["ours"], peer, sizes["theirs"], "MB", smaller)
-        title += ", whole list handed to a function"
-        against_peer(title, handed, peer, theirs, "ms", faster)
+        if handed:
+            against_peer(whole, handed[0], peer, theirs, "ms", faster)
 
 
 def suite():
