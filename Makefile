@@ -23,7 +23,6 @@ lint: .venv/has-dev
 	$(BIN)/lint-imports
 
 bench: .venv/has-bench
-	scripts/system-packages xvfb xauth
 	@for file in tests/benchmarks/bench_$(or $(ONLY),*).py; do \
 		$(BIN)/python -m tests.benchmarks.$$(basename $$file .py) $(ARGS) || exit; \
 	done
@@ -49,4 +48,6 @@ $(BIN)/pip: | system
 
 .venv/has-bench: .venv/has-dev
 	$(INSTALL) '.[dev,services,bench]'
+	@# A peer brings these stubs, which would hide PySide6's own from mypy.
+	$(BIN)/python -m pip uninstall --quiet --yes types-pyside6
 	@touch $@

@@ -38,7 +38,7 @@ class Tools(QObject):
         browser.listed.connect(partial(self._learn, root))
         tool = browser.chosen if browser.exec() else None
         browser.deleteLater()
-        return tool and self._fill_in(tool)
+        return self._fill_in(tool) if tool else None
 
     def _learn(self, root: Path, tools: list[RemoteTool]) -> None:
         self._known[root] = tools

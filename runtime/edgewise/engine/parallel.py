@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def run_together(scope: Scope, tasks: Sequence[Task]) -> Work[None]:
     """Each result is stored as it comes. Raises what stopped the others, if anything did."""
     run, limit, recorder = scope.run, scope.settings.concurrency, scope.recorder
-    todo = [task for task in tasks if not task.finished]
+    unfinished = [task for task in tasks if not task.finished]
     failures: list[BaseException] = []
 
     def attempt(task: Task, queued: bool) -> Work[None]:
@@ -42,19 +42,19 @@ def run_together(scope: Scope, tasks: Sequence[Task]) -> Work[None]:
             run.stopping |= isinstance(error, KeyboardInterrupt)
 
     width = limit or MOST_THREADS
-    works = [attempt(task, place >= width) for place, task in enumerate(todo)]
+    works = [attempt(task, place >= width) for place, task in enumerate(unfinished)]
     yield WIDE
     if recorder:
         recorder.together()
-    if any(task.plan.awaits for task in todo):
+    if any(task.plan.awaits for task in unfinished):
         yield from awaited(partial(gather, works, limit, partial(bool, failures)))
     elif works:
         yield THREAD
         FanOut([partial(drive, work, run.loop) for work in works], limit).run()
     if failures:
         raise failures[0]
-    if not all(task.finished for task in todo):
-        raise _signal([task.error for task in todo])
+    if not all(task.finished for task in unfinished):
+        raise _signal([task.error for task in unfinished])
 
 
 def _signal(signals: Sequence[BaseException | None]) -> BaseException:
