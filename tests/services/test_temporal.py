@@ -7,6 +7,7 @@ from queue import SimpleQueue
 
 import pytest
 
+from edgewise.deploy.temporal.board import Board
 from edgewise.host.protocol import (
     Breakpoint,
     Controls,
@@ -188,8 +189,8 @@ def test_breakpoints_steps_edits_pins_and_forks_work_as_in_a_local_run(project):
         session.send(Fork(done.run, 2, {"log": ["forked"]}))
         eventually((staged.folder / "blocked").exists)
         session.send(Pause())
-        log = staged.log()
-        eventually(lambda: (log.refresh(), ["hold", True] in [n.data.load() for n in log.notes])[1])
+        # The fork inherits the first run's holds, and the board tells them from this one.
+        eventually(lambda: Board(staged.log().notes).hold)
         (staged.folder / "block").unlink()
         assert until(Held).next == ("last",)
         assert until(Finished, Proceed()).result["log"] == ["forked", *works, "last"]
