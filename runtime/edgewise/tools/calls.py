@@ -170,8 +170,14 @@ def _require_packages() -> None:
 def _project(root: Root) -> Path:
     if root is not None:
         return Path(root).absolute()
-    own = project_root(calling_module())
+    own = _root_of(calling_module())
     return own if (own / SETTINGS_FILE).exists() else project_root(Path.cwd())
+
+
+@cache
+def _root_of(module: Path) -> Path:
+    """Kept, so that a call does not walk up the folders again."""
+    return project_root(module)
 
 
 def _remote(project: Path, server: str, spec: ToolSpec) -> RemoteTool:
