@@ -1,12 +1,12 @@
 """An open module and the files that it reads from: their texts, their history and the disk."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from edgewise.collector import collector_paused
 from edgewise.errors import GraphError
+from edgewise.nodes.location import NODE_FILE
 from edgewise_codegen.edits.copying import copy_nodes
 from edgewise_codegen.edits.dispatch import make
 from edgewise_codegen.edits.draft import Draft, graph_named
@@ -21,6 +21,7 @@ from edgewise_codegen.files import (
     write_atomically,
     write_together,
 )
+from edgewise_codegen.history import History, Texts
 from edgewise_codegen.model import Graph, Module, ReadError
 from edgewise_codegen.read import Reader
 
@@ -64,17 +65,12 @@ class MergeConflict(_Clash):
 
 @dataclass(frozen=True, slots=True)
 class Applied:
-    """What an edit did: things to tell the user, the new nodes, and old names to new ones."""
+    """What an edit did: things to tell the user, new nodes, old names to new ones, and its files."""
 
     notices: tuple[str, ...] = ()
     added: tuple[str, ...] = ()
     renamed: Mapping[str, str] = field(default_factory=dict)
-
-
-class _Change(NamedTuple):
-    before: dict[Path, str]
-    after: dict[Path, str]
-    typed: bool = False
+    paths: tuple[Path, ...] = ()
 
 
 class Document:
@@ -89,8 +85,7 @@ class Document:
         # Each file as someone else last wrote it, which settles its BOM and line ends.
         self._forms = {file.path: file}
         self._texts = {file.path: text}
-        self._done: list[_Change] = []
-        self._undone: list[_Change] = []
+        self._history = History()
         self._generated: frozenset[tuple[Path, str]] = frozenset()
         self.reread()
 
@@ -137,16 +132,18 @@ class Document:
         with collector_paused():
             added = make(draft, edit)
         self._record({path: draft.texts[path] for path in draft.changed})
+        for new, old in draft.moved.items():
+            self._forms[new] = replace(self._forms[old], path=new)
         self._generated = draft.generated
         self._adopt(draft.module)
-        return Applied(tuple(dict.fromkeys(draft.notices)), added, draft.renamed)
+        notices = tuple(dict.fromkeys(draft.notices))
+        return Applied(notices, added, draft.renamed, tuple(draft.changed))
 
     def replace_text(self, text: str, path: Path | None = None, *, join: bool = False) -> None:
         """Take a file's text as typed. With `join`, it is one undo step with the typing before."""
         path, text = self._track(path), with_plain_line_ends(text)
-        last = self._done[-1] if join and self._done and not self._undone else None
-        if last and last.typed and path in last.after:
-            self._texts[path] = last.after[path] = text
+        if join and self._history.join(path, text):
+            self._texts[path] = text
         else:
             self._record({path: text}, typed=True)
         self.reread()
@@ -166,30 +163,27 @@ class Document:
     @property
     def depth(self) -> int:
         """How many steps can be undone."""
-        return len(self._done)
+        return len(self._history.done)
 
     @property
     def can_undo(self) -> bool:
-        return bool(self._done)
+        return bool(self._history.done)
 
     @property
     def can_redo(self) -> bool:
-        return bool(self._undone)
+        return bool(self._history.undone)
 
     def undo(self) -> bool:
-        return self._travel(self._done, self._undone)
+        return self._go_to(self._history.undo())
 
     def redo(self) -> bool:
-        return self._travel(self._undone, self._done)
+        return self._go_to(self._history.redo())
 
-    def _travel(self, origin: list[_Change], destination: list[_Change]) -> bool:
-        if not origin:
-            return False
-        change = origin.pop()
-        destination.append(_Change(change.after, change.before))
-        self._texts.update(change.before)
-        self.reread()
-        return True
+    def _go_to(self, texts: Texts) -> bool:
+        if texts:
+            self._texts.update(texts)
+            self.reread()
+        return bool(texts)
 
     @property
     def unsaved(self) -> dict[Path, str]:
@@ -222,13 +216,20 @@ class Document:
         texts = self.unsaved
         if overwrite or not self.path.exists():
             texts[self.path] = self._texts[self.path]
-        data = {path: self._forms[path].encode(text) for path, text in texts.items()}
+        data = {path: self._encode(path, text) for path, text in texts.items()}
         disk = {path: read_bytes(path) for path in data}
         clashes = [p for p in data if disk[p] not in (None, self._files[p].data, data[p])]
         if clashes and not overwrite:
             raise ChangedOnDisk(clashes)
         write_together({path: new for path, new in data.items() if new != disk[path]})
-        self._files.update({path: SourceFile.decode(path, new) for path, new in data.items()})
+        self._files.update({p: SourceFile.decode(p, new or b"") for p, new in data.items()})
+
+    def _encode(self, path: Path, text: str) -> bytes | None:
+        """None for a `node.yaml` that an edit has moved, or whose adding was undone."""
+        return None if self._is_prompt(path) and not text else self._forms[path].encode(text)
+
+    def _is_prompt(self, path: Path) -> bool:
+        return path.name == NODE_FILE and path != self.path
 
     def save_as(self, path: Path | str) -> None:
         """Write the module to `path`, replacing what is there, and go on with that file."""
@@ -238,10 +239,8 @@ class Document:
         del self._files[old], self._forms[old]
         self._take({new: SourceFile.decode(new, data)})
         self.path = new
-        history = [side for c in self._done + self._undone for side in (c.before, c.after)]
-        for texts in (self._texts, *history):
-            if old in texts:
-                texts[new] = texts.pop(old)
+        self._texts[new] = self._texts.pop(old)
+        self._history.move(old, new)
         self._generated = frozenset((new if p == old else p, name) for p, name in self._generated)
         self.reread()
         self.save()
@@ -253,7 +252,12 @@ class Document:
         if conflicts := [path for path, text in texts.items() if text is None]:
             raise MergeConflict(conflicts)
         self._take(newer)
-        self._record({path: text for path, text in texts.items() if text is not None})
+        both = {path: text for path, text in texts.items() if text is not None}
+        # A prompt is written in a tab of its own. Undo on the canvas must not take that back unseen.
+        for path in filter(self._is_prompt, both):
+            self._history.rebase(path, self._texts[path], both[path])
+            self._texts[path] = both[path]
+        self._record(both)
         if newer:
             self.reread()
         return bool(newer)
@@ -261,7 +265,7 @@ class Document:
     def reload(self) -> None:
         """Take every file as it is on disk. Undo brings the unsaved edits back."""
         self._take(self._newer_files())
-        self._record({path: file.text for path, file in self._files.items() if file.data})
+        self._record({p: f.text for p, f in self._files.items() if f.data or self._is_prompt(p)})
         self.reread()
 
     def _newer_files(self) -> dict[Path, SourceFile]:
@@ -287,8 +291,7 @@ class Document:
     def _record(self, texts: Mapping[Path, str], *, typed: bool = False) -> None:
         after = {path: text for path, text in texts.items() if text != self.source(path)}
         if after:
-            self._done.append(_Change({path: self._texts[path] for path in after}, after, typed))
-            self._undone.clear()
+            self._history.record({path: self._texts[path] for path in after}, after, typed=typed)
             self._texts.update(after)
 
     def _last_reading(self) -> Module:

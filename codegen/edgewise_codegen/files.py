@@ -1,5 +1,6 @@
 """Read and write users' files so that nothing in them is lost."""
 
+import codecs
 import io
 import os
 import re
@@ -7,9 +8,10 @@ import shutil
 import tokenize
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from importlib.util import decode_source
 from pathlib import Path
 
 from edgewise.errors import GraphError
@@ -17,7 +19,8 @@ from edgewise_codegen.model import ReadError
 
 MAX_BYTES = 5_000_000
 TOO_BIG = f"The file is over the limit of {MAX_BYTES // 1_000_000} MB. Split it into modules."
-_LINE_END = re.compile(r"\r\n?|\n")
+DATA_SUFFIXES = (".yaml", ".yml", ".toml", ".json")
+_LINE_END = re.compile(rb"\r\n?|\n")
 
 
 class FileError(GraphError):
@@ -49,15 +52,27 @@ def write_atomically(path: Path, data: bytes) -> None:
         raise FileError(f"{path} was not saved: {error.strerror}.") from error
 
 
-def write_together(files: Mapping[Path, bytes]) -> None:
-    """Write several files; if one fails, those before it get their old contents back."""
+def write_together(files: Mapping[Path, bytes | None]) -> None:
+    """Write several files, then remove those given as None. A failure undoes what went before."""
     with ExitStack() as undo:
-        for path, data in files.items():
+        for path, data in sorted(files.items(), key=lambda file: file[1] is None):
             old = read_bytes(path)
-            write_atomically(path, data)
-            if old is not None:
-                undo.callback(write_atomically, path, old)
+            _put(path, data)
+            undo.callback(_put, path, old)
         undo.pop_all()
+
+
+def _put(path: Path, data: bytes | None) -> None:
+    """A file that is removed takes its folder along, if that is left empty."""
+    if data is not None:
+        write_atomically(path, data)
+        return
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise FileError(f"{path} was not removed: {error.strerror}.") from error
+    with suppress(OSError):
+        path.parent.rmdir()
 
 
 def merged(base: str, ours: str, theirs: str) -> str | None:
@@ -97,11 +112,10 @@ def with_plain_line_ends(text: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class SourceFile:
-    """A Python file as it is on disk. `text` has no BOM, and its lines end in a line feed."""
+    """A file as it is on disk. `text` has no BOM, and its lines end in a line feed."""
 
     path: Path
     data: bytes
-    encoding: str
     text: str
 
     @classmethod
@@ -119,13 +133,14 @@ class SourceFile:
 
     @classmethod
     def absent(cls, path: Path) -> "SourceFile":
-        return cls(path, b"", "utf-8", "")
+        return cls(path, b"", "")
 
     @classmethod
     def decode(cls, path: Path, data: bytes) -> "SourceFile":
+        plain = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         try:
-            encoding = _declared_encoding(data)
-            return cls(path, data, encoding, with_plain_line_ends(data.decode(encoding)))
+            is_data = path.suffix in DATA_SUFFIXES
+            return cls(path, data, plain.decode("utf-8-sig") if is_data else decode_source(plain))
         except (SyntaxError, UnicodeError, LookupError) as error:
             raise ReadError(path, "The file is not UTF-8 text. Save it as UTF-8.") from error
 
@@ -133,7 +148,7 @@ class SourceFile:
         """`text` with this file's line ends: a kept line has its own, a new one the commonest."""
         if b"\r" not in self.data:
             return text
-        ends = _LINE_END.findall(self.data.decode(self.encoding))
+        ends = [end.decode() for end in _LINE_END.findall(self.data)]
         counts = Counter(ends)
         usual = counts.most_common(1)[0][0]
         if len(counts) == 1:
@@ -150,9 +165,13 @@ class SourceFile:
         if text == self.text:
             return self.data
         text = self.with_line_ends(text)
-        bom = "\ufeff" if self.encoding == "utf-8-sig" else ""
+        marked = self.data.startswith(codecs.BOM_UTF8)
+        data = text.encode("utf-8-sig" if marked else "utf-8")
+        if self.path.suffix in DATA_SUFFIXES:
+            return data
         try:
-            return text.encode(_declared_encoding((bom + text).encode()))
+            # Python reads a module in the coding that it declares, so it has to be written in that.
+            return text.encode(tokenize.detect_encoding(io.BytesIO(data).readline)[0])
         except UnicodeEncodeError as error:
             line = text.count("\n", 0, error.start) + 1
             raise FileError(
@@ -161,7 +180,3 @@ class SourceFile:
             ) from error
         except SyntaxError as error:
             raise FileError(f"{self.path}: {error.msg}. Correct its coding line.") from error
-
-
-def _declared_encoding(data: bytes) -> str:
-    return tokenize.detect_encoding(io.BytesIO(data).readline)[0]

@@ -130,6 +130,19 @@ class Write(NamedTuple):
     filtered: bool = False
 
 
+class Prompt(NamedTuple):
+    """A `prompt_node(...)` call, and the `node.yaml` that it names.
+
+    `name` is None where only a run can tell the file, `path` also where there is none, and `text`
+    also where it cannot be read.
+    """
+
+    site: Site
+    name: str | None = None
+    path: Path | None = None
+    text: str | None = None
+
+
 @dataclass(slots=True)
 class NodeCode:
     """How a node is added and what its function does.
@@ -150,6 +163,7 @@ class NodeCode:
     always_goes: str | None = None
     together: tuple[tuple[str, ...], ...] = ()
     single: bool = False
+    prompt: Prompt | None = None
 
 
 @dataclass(slots=True)
@@ -159,7 +173,8 @@ class RouterCode:
     `table` is the dict or list display, wherever it is written. `single` means that the router is
     known to pick exactly one label. `together` holds, for each return, the nodes that it surely
     starts; one sent to many times is there twice. `understood` and `plain` are as for a node.
-    `mapped` holds the labels in all the tables that the module gives this function.
+    `mapped` holds the labels in all the tables that the module gives this function. `keys` are the
+    state keys that a `match_router` is told to read.
     """
 
     call: Call
@@ -171,6 +186,7 @@ class RouterCode:
     single: bool = False
     together: tuple[tuple[str, ...], ...] = ()
     mapped: Set[str | None] = frozenset()
+    keys: tuple[tuple[str, Site], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,11 +7,11 @@ from typing import Any
 
 from edgewise.errors import did_you_mean
 from edgewise.graph.topology import END
-from edgewise.nodes.faults import NodeFileError, PromptError
-from edgewise.nodes.location import require_node
+from edgewise.nodes.faults import NodeFileError
+from edgewise.nodes.location import no_such_node
 from edgewise_codegen.checks.problem import Fix, Problem, found, quoted
 from edgewise_codegen.edits.kinds import AddKey, AddLabel
-from edgewise_codegen.model import Code, Graph, NodeCode, Place, RouterCode
+from edgewise_codegen.model import Code, Graph, Place, RouterCode
 
 
 def check_node_file(path: Path, text: str | None = None) -> list[Problem]:
@@ -23,37 +23,23 @@ def check_node_file(path: Path, text: str | None = None) -> list[Problem]:
 
 def prompt_nodes(graph: Graph, code: Code) -> Iterator[Problem]:
     for name, node in code.nodes.items():
-        if name in graph.uncertain or not (folder := prompt_folder(node)):
+        prompt = node.prompt
+        if name in graph.uncertain or not (prompt and prompt.name):
             continue
-        try:
-            path = require_node(node.call.site.source.path, folder)
-        except PromptError as error:
-            yield found("missing-node-file", graph, name, str(error))
+        if prompt.path:
+            yield from _against_state(graph, code, name, prompt.path, prompt.text)
         else:
-            yield from _against_state(graph, code, name, path)
+            message = no_such_node(prompt.site.source.path, prompt.name)
+            yield found("missing-node-file", graph, name, message)
 
 
-def prompt_folder(node: NodeCode) -> str | None:
-    """The name in a `prompt_node("name")` that the node is known to be made by."""
-    if node.function or not node.plain:
-        return None
-    written = (node.writes[0].site.node,) if node.writes else node.call.arguments.values()
-    for expression in written:
-        match expression:
-            case ast.Call(
-                ast.Name("prompt_node") | ast.Attribute(attr="prompt_node"),
-                [ast.Constant(str(folder))],
-                [],
-            ):
-                return folder
-    return None
-
-
-def _against_state(graph: Graph, code: Code, name: str, path: Path) -> Iterator[Problem]:
-    from edgewise.nodes.spec import load_node
+def _against_state(
+    graph: Graph, code: Code, name: str, path: Path, text: str | None
+) -> Iterator[Problem]:
+    from edgewise.nodes.spec import load_node, parse_node
 
     try:
-        file = load_node(path)
+        file = load_node(path) if text is None else parse_node(path, text)
     except NodeFileError as error:
         for fault in error.faults:
             yield found(fault.code, graph, name, fault.message, None, _at(path, fault.line))

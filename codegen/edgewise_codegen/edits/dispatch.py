@@ -13,6 +13,7 @@ from edgewise_codegen.edits import (
     node_renaming,
     nodes,
     pasting,
+    prompts,
     removal,
     routers,
     settings,
@@ -22,7 +23,8 @@ from edgewise_codegen.edits.draft import Draft
 
 _MAKERS: dict[type, Callable[[Draft, Any], None]] = {
     kinds.AddNode: nodes.add_node,
-    kinds.RenameNode: node_renaming.rename_node,
+    kinds.RenameNode: node_renaming.rename_node_and_prompt,
+    kinds.AddPrompt: prompts.add_prompt,
     kinds.Connect: edges.connect,
     kinds.Reconnect: edges.reconnect,
     kinds.InsertNode: edges.insert_node,

@@ -73,7 +73,7 @@ class Draft:
 
     `generated` holds the functions that edits wrote, by file and name. Only those may be renamed
     with their node, or removed with it while they are still empty. `unwatched` graphs are about to
-    be removed, so they may change.
+    be removed, so they may change. `moved` gives the old path of a file by its new one.
     """
 
     def __init__(
@@ -90,6 +90,7 @@ class Draft:
         self.unwatched: set[tuple[Path, str]] = set()
         self.notices: list[str] = []
         self.renamed: dict[str, str] = {}
+        self.moved: dict[Path, Path] = {}
         self._removed: dict[Path, str] = {}
         self._styles: dict[Path, Style] = {}
 
@@ -115,9 +116,10 @@ class Draft:
         step = self.look(graph)
         yield step
         patches = step.finish()
-        texts, module = self._read(patches)
+        texts, module = self._read(patches, step.node_files)
         self._verify(step, module)
         self._keep(patches, texts, module)
+        self._removed |= dict.fromkeys(step.node_files, "")
         self.notices += step.notices
         self.generated |= step.generated
 
@@ -137,13 +139,13 @@ class Draft:
                 patches.append(self.patch(source))
                 remove_imports(patches[-1], unused)
         if patches:
-            texts, module = self._read(patches)
+            texts, module = self._read(patches, {})
             # Another file may take the name from this one; then the import has to stay.
             if _topologies(module) == _topologies(self.module):
                 self._keep(patches, texts, module)
 
-    def _read(self, patches: list[Patch]) -> tuple[dict[Path, str], Module]:
-        texts = self.texts | {patch.source.path: patch.render() for patch in patches}
+    def _read(self, patches: list[Patch], whole: dict[Path, str]) -> tuple[dict[Path, str], Module]:
+        texts = self.texts | whole | {patch.source.path: patch.render() for patch in patches}
         try:
             module = self.reader.read(self.module.path, texts=texts)
             for path in {patch.source.path for patch in patches} - module.sources.keys():
@@ -195,7 +197,8 @@ class Step:
     """One set of text changes to a graph, and the shape that they are meant to give it.
 
     Other graphs must keep their shape, unless `others` gives a new one. `open_sources` are new
-    nodes whose functions may bring edges of their own.
+    nodes whose functions may bring edges of their own. `node_files` holds the new text of each
+    `node.yaml` that changes, which is empty for one that is removed.
     """
 
     def __init__(self, draft: Draft, graph: Graph) -> None:
@@ -207,6 +210,7 @@ class Step:
         self.removes_graphs = False
         self.notices: list[str] = []
         self.generated: set[tuple[Path, str]] = set()
+        self.node_files: dict[Path, str] = {}
         self._patches: dict[Path, Patch] = {}
         self._imports: dict[Path, Imports] = {}
 

@@ -22,7 +22,7 @@ def outside_user(step: Step, source: Source, name: str) -> Path | None:
     """A file of the project, not read for this graph, that seems to take `name` from `source`."""
     stem, word = re.escape(source.path.stem), re.escape(name)
     use = re.compile(rf"\b{stem}(\.| +import +(\([^)]*|.*))\b{word}\b")
-    return next((path for path, text in _unread(step, source) if use.search(text)), None)
+    return next((path for path, text in unread_modules(step, source) if use.search(text)), None)
 
 
 def calls_on_graph(step: Step, word: str) -> Iterator[tuple[Site, ast.Call]]:
@@ -33,7 +33,7 @@ def calls_on_graph(step: Step, word: str) -> Iterator[tuple[Site, ast.Call]]:
         if _imports(SourceFile.read(home.path.with_name("__init__.py")).text, names):
             names.add(home.path.parent.name)
     sources, files = [home], step.draft.reader.files(step.draft.texts)
-    for path, text in _unread(step, home) if home.path.suffix else ():
+    for path, text in unread_modules(step, home) if home.path.suffix else ():
         if word in text and _imports(text, names) and "StateGraph" not in text:
             with suppress(ReadError):
                 sources.append(files.source(path))
@@ -59,7 +59,7 @@ def _is_foreign(source: Source, owner: ast.expr, names: set[str]) -> bool:
     return isinstance(bound, syntax.Import) and not _imports(ast.unparse(bound), names)
 
 
-def _unread(step: Step, source: Source) -> Iterator[tuple[Path, str]]:
+def unread_modules(step: Step, source: Source) -> Iterator[tuple[Path, str]]:
     """The text of each of the project's modules that the graph is not read from."""
     for path in islice(_python_files(project_root(source.path)), _MOST_FILES):
         if path not in step.draft.module.sources:

@@ -15,6 +15,7 @@ from edgewise_codegen.edits.key_uses import (
 from edgewise_codegen.edits.keys import check_new_key, declaration_of
 from edgewise_codegen.edits.kinds import EditRefused, RenameKey, RenameWrite
 from edgewise_codegen.edits.mentions import respell
+from edgewise_codegen.edits.prompts import rename_key_in_prompts
 from edgewise_codegen.model import Place, Site
 
 _MOST_PLACES = 5
@@ -32,6 +33,7 @@ def rename_key(draft: Draft, edit: RenameKey) -> None:
             step.patch(site).replace(site.node, new)
         for use in (*key_uses(step, with_helpers(step, functions), old), *payload_keys(step, old)):
             _rename_use(step, use, old, new)
+        rename_key_in_prompts(step, old, new)
         step.want.keys[new] = step.want.keys.pop(old)
     look = draft.look(edit.graph)
     forms = rf"""(["']){re.escape(old)}\1|{{{re.escape(old)}}}"""
@@ -46,8 +48,6 @@ def rename_key(draft: Draft, edit: RenameKey) -> None:
         for number, line in enumerate(source.text.split("\n"), 1)
         if old in line and word.search(line) and Place(source.path, number, number) not in named
     ]
-    if any(node.role == "prompt" and not node.function for node in look.graph.topology.nodes):
-        draft.notices.append(f'If a prompt in a node.yaml reads "{old}", change it there too.')
     if places:
         shown = ", ".join(places[:_MOST_PLACES]) + ", …" * (len(places) > _MOST_PLACES)
         draft.notices.append(f'"{old}" is still written at {shown}. See whether that is the key.')

@@ -67,18 +67,27 @@ def with_helpers(step: Step, functions: list[Site]) -> list[Site]:
     return list(found.values())
 
 
+def payloads(code: Code) -> Iterator[tuple[str, Site]]:
+    """What each `Send` carries, with the node that it goes to."""
+    for mention in code.mentions:
+        if mention.role == "send" and mention.node in code.nodes:
+            use = mention.use
+            for call in syntax.ancestors(use.source, use.node)[:1]:
+                given = [
+                    *getattr(call, "args", ()),
+                    *(k.value for k in getattr(call, "keywords", ())),
+                ]
+                yield mention.node, use._replace(node=given[1]) if given[1:] else use
+
+
 def payload_keys(step: Step, key: str) -> Iterator[Site]:
     """The key in a dict that is written out as a `Send`'s payload, or as the input of a run."""
-    calls = [
-        (mention.use, parent)
+    given = [
+        (site, site.node)
         for code in sharing_state(step)
-        for mention in code.mentions
-        if mention.role == "send"
-        and mention.node in code.nodes
-        and code.nodes[mention.node].function
-        for parent in syntax.ancestors(mention.use.source, mention.use.node)[:1]
+        for node, site in payloads(code)
+        if code.nodes[node].function or code.nodes[node].prompt
     ]
-    given = [(site, arg) for site, call in calls for arg in getattr(call, "args", ())[1:]]
     names = set(step.graph.compiled)
     for site, call in calls_on_graph(step, key):
         if isinstance(call.func, ast.Attribute) and syntax.last_name(call.func.value) in names:
@@ -96,8 +105,10 @@ def key_uses(step: Step, functions: Iterable[Site], key: str) -> list[Site]:
         for code in sharing_state(step)
         for node in code.nodes.values()
         for write in node.writes
-        if write.key == key
+        if write.key == key and not node.prompt
     ]
+    routers = (router for code in sharing_state(step) for router in code.routers.values())
+    uses += [site for router in routers for name, site in router.keys if name == key]
     written = Counter[object](
         use.scope
         for use in {use.node: use for use in uses}.values()

@@ -1,6 +1,7 @@
 """Every edit, as plain data. `graph` is a graph's id; a router is named by its source and name."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from edgewise.errors import GraphError
 from edgewise.graph.topology import Edge, EdgeKind
@@ -263,6 +264,14 @@ class Paste(GraphEdit):
     text: str
     into: Edge | None = None
     name: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class AddPrompt(GraphEdit):
+    """Add a new `node.yaml`, for a node that is pasted next. Saving writes it."""
+
+    path: Path
+    text: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,12 +18,18 @@ from edgewise_codegen.edits.kinds import EditRefused, RenameNode
 from edgewise_codegen.edits.mentions import respell, respell_all
 from edgewise_codegen.edits.nodes import check_new_name
 from edgewise_codegen.edits.parallel import runs_beside
+from edgewise_codegen.edits.prompts import move_prompt
 from edgewise_codegen.edits.shape import RouterId, router_id
 from edgewise_codegen.edits.side_uses import rename_side_uses, side_uses
 from edgewise_codegen.edits.tables import TableChange, change_table, other_uses, table_of
 from edgewise_codegen.model import Call, Mention
 
 _NAMING = ("as_node", "interrupt_after", "interrupt_before")
+
+
+def rename_node_and_prompt(draft: Draft, edit: RenameNode) -> None:
+    rename_node(draft, edit)
+    move_prompt(draft, edit)
 
 
 def rename_node(draft: Draft, edit: RenameNode, *, keep_labels: bool = False) -> None:

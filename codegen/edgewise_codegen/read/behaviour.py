@@ -2,10 +2,13 @@
 
 import ast
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from edgewise.graph.topology import END, label_text
-from edgewise_codegen.model import Site, Write
+from edgewise.nodes.faults import NodeFileError
+from edgewise.nodes.location import written_fields
+from edgewise_codegen.model import Prompt, Site, Write
 from edgewise_codegen.read.callables import function_of, results_of
 from edgewise_codegen.read.frames import World
 from edgewise_codegen.read.imports import engine_name
@@ -58,6 +61,8 @@ class Behaviour:
     together: list[list[Jump]] = field(default_factory=list)
     writes: list[Write] = field(default_factory=list)
     always_goes: str | None = None
+    prompt: Prompt | None = None
+    keys: tuple[tuple[str, Site], ...] = ()
 
 
 def _returns(
@@ -83,7 +88,7 @@ def node_behaviour(world: World, action: Value) -> Behaviour:
         case [Compiled(builder) | (Builder() as builder)]:
             return Behaviour(role="subgraph", subgraph=builder)
         case [Made(maker) as made] if engine_name(maker) == "prompt_node":
-            return _prompt_behaviour(made)
+            return _prompt_behaviour(world, made)
         case [Made(maker, args, keywords)] if maker.endswith(_AGENTS):
             # An agent is a graph of its own, so its tools reach ours through Command.PARENT.
             tools = _tools_behaviour(world, args[1] if args[1:] else keywords.get("tools", NONE))
@@ -141,13 +146,19 @@ def _role(function: Function) -> str:
     return "http" if "httpx." in text or "requests." in text or "urlopen(" in text else "function"
 
 
-def _prompt_behaviour(made: Made) -> Behaviour:
-    from edgewise.nodes.location import written_key
-
+def _prompt_behaviour(world: World, made: Made) -> Behaviour:
     name = text_of(made.args[0] if made.args else made.keywords.get("name"))
-    key = name and "root" not in made.keywords and written_key(made.site.source.path, name)
-    writes = [Write(key, made.site, True)] if key else []
-    return Behaviour(role="prompt", plain=True, may_stop=False, writes=writes)
+    if made.keywords.keys() - {"name"}:
+        name = None
+    path = world.files.find_node(made.site.source.path, name) if name else None
+    text = key = None
+    if path:
+        with suppress(NodeFileError):
+            text = world.files.node_text(path)
+            key = written_fields(path, text).get("output", name)
+    writes = [Write(key, made.site, True)] if isinstance(key, str) else []
+    prompt = Prompt(made.site, name, path, text)
+    return Behaviour(role="prompt", plain=True, may_stop=False, writes=writes, prompt=prompt)
 
 
 def _outcome(behaviour: Behaviour, result: Value) -> tuple[set[str], str | None]:
@@ -257,6 +268,12 @@ def router_behaviour(world: World, path: Value) -> Behaviour:
                     Const(c.value, None, c.use) if type(c) is Const else c for c in candidates
                 ]
                 results.append(keywords.get("fallback", Const(END)))
+                given = (*args[:1], keywords.get("key", NONE), keywords.get("choice", NONE))
+                behaviour.keys += tuple(
+                    (key.value, key.use)
+                    for key in map(force, given)
+                    if type(key) is Const and isinstance(key.value, str) and key.use
+                )
                 behaviour.plain = True
             case _:
                 results = _returns(world, choice, behaviour)

@@ -65,6 +65,7 @@ def _add(draft: Draft, step: Step, given: Const, behaviour: Behaviour, subgraph:
         behaviour.always_goes,
         tuple(started(group) for group in behaviour.together),
         behaviour.single and understood,
+        behaviour.prompt,
     )
     draft.add(name, step)
     draft.mention("node", given, step, name)

@@ -72,6 +72,7 @@ def add_router(draft: Draft, step: Step, source: str, taken: set[tuple[str, str]
         behaviour.single and (behaviour.understood or _is_one_label(returned)),
         tuple(started(group, targets) for group in behaviour.together),
         mapped,
+        behaviour.keys,
     )
     _mentions(draft, step, router, form, entries, declared, behaviour)
 

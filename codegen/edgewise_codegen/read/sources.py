@@ -1,11 +1,14 @@
 """Files as syntax trees: the limits, the cache, and where an import leads."""
 
 import ast
+import os
 import sys
 import warnings
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
+from edgewise.nodes.location import NODE_FILE, is_node_name, node_folders, read_node_text
 from edgewise.project import project_root
 from edgewise_codegen.files import MAX_BYTES, TOO_BIG, SourceFile
 from edgewise_codegen.model import ReadError, Source
@@ -29,18 +32,19 @@ def is_library(module: str) -> bool:
 
 
 def may_hold_graph(path: Path) -> bool:
-    """A look at a file's bytes that spares parsing most of a project."""
+    """A look at a file's words that spares parsing most of a project. What is not text may too."""
     if not path.is_file():
         return False
     try:
         with path.open("rb") as file:
             start = file.read(MAX_BYTES)
-    except OSError:
+        if any(word in start for word in (b"StateGraph", b"MessageGraph", b".add_node(")):
+            return True
+        if len(start) < MAX_BYTES:
+            SourceFile.decode(path, start)
+    except (OSError, ReadError):
         return True
-    # A NUL is a sign of UTF-16, which hides the words and has to be reported.
-    return b"\0" in start[:100] or any(
-        word in start for word in (b"StateGraph", b"MessageGraph", b".add_node(")
-    )
+    return False
 
 
 def parse(path: Path, text: str, old: Source | None = None) -> Source:
@@ -65,6 +69,7 @@ class Files:
         self._texts = {path.resolve(): text.removeprefix("\ufeff") for path, text in texts.items()}
         self._parsed = parsed
         self._roots: dict[Path, list[Path]] = {}
+        self._node_folders = cache(node_folders)
         self.opened: dict[Path, Source] = {}
 
     def source(self, path: Path) -> Source:
@@ -74,6 +79,18 @@ class Files:
             source = self._parsed[path] = parse(path, text, source)
         self.opened[path] = source
         return source
+
+    def find_node(self, module: Path, name: str) -> Path | None:
+        """The `node.yaml` that a module means by a name. An unsaved empty text removes one."""
+        for folder in self._node_folders(module) if is_node_name(name) else ():
+            path = folder / name / NODE_FILE
+            if self._texts.get(path.resolve(), os.path.isfile(path)):
+                return path
+        return None
+
+    def node_text(self, path: Path) -> str:
+        """Raises `NodeFileError`."""
+        return self._texts.get(path.resolve()) or read_node_text(path)
 
     def locate(self, importer: Path, name: str, level: int) -> Path | None:
         """The project's file or folder that an import names; None for anything else."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Container, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib.resources import files
@@ -15,13 +14,12 @@ from edgewise.nodes.location import (
     NODE_FILE,
     node_files,
     node_folders,
+    read_node_text,
     require_node,
     written_fields,
 )
 from edgewise.project import ROOT_MARKS
-from edgewise_codegen import Applied, Document, EditRefused
-from edgewise_codegen.edits.kinds import Paste
-from edgewise_codegen.files import FileError, write_atomically
+from edgewise_codegen import AddPrompt, Applied, Batch, Document, EditRefused, Paste
 from edgewise_editor.panels.palette_entries import PaletteEntry
 
 _PALETTE = files("edgewise_assets") / "palette"
@@ -47,12 +45,13 @@ builder.add_edge("{name}", END)
 def _drop_new(
     template: str, node: str, output: str, document: Document, graph: str, into: Edge | None
 ) -> Applied:
-    """Paste a template and write its `node.yaml`, under names that nothing else has."""
+    """Paste a template and add its `node.yaml`, under names that nothing else has."""
     shown = document.graph(graph)
     folder = _nodes_folder(shown.path)
     keys = {key.name for key in shown.topology.keys}
     free = (name for name in _numbered(node) if document.free_name(graph, name) == name)
-    taken = node_files(shown.path)
+    unsaved = (path.parent.name for path, text in document.unsaved.items() if text)
+    taken = {*node_files(shown.path), *unsaved}
     names = {
         node: next(name for name in free if name not in taken and not (folder / name).exists()),
         output: next(name for name in _numbered(output) if name not in keys),
@@ -63,15 +62,8 @@ def _drop_new(
         for path in (_PALETTE / template, _PALETTE / "nodes" / node / NODE_FILE)
     )
     # The file comes first, so that the module is read with the key that the node writes.
-    path = folder / names[node] / NODE_FILE
-    try:
-        write_atomically(path, node_file.encode())
-        return document.apply(Paste(graph, module, into))
-    except (EditRefused, FileError):
-        with suppress(OSError):
-            path.unlink()
-            path.parent.rmdir()
-        raise
+    prompt = AddPrompt(graph, folder / names[node] / NODE_FILE, node_file)
+    return document.apply(Batch((prompt, Paste(graph, module, into))))
 
 
 drop_prompt = partial(_drop_new, "prompt.py", "ask_model", "reply")
@@ -101,7 +93,7 @@ def project_entries(root: Path) -> Iterator[PaletteEntry]:
     """The project's prompt nodes, each under its domain."""
     for name, path in node_files(root).items():
         try:
-            fields = written_fields(path)
+            fields = written_fields(path, read_node_text(path))
         except NodeFileError as error:
             fields = {"description": str(error)}
         summary, domain = str(fields.get("description", "")), str(fields.get("domain", "prompts"))

@@ -1,13 +1,13 @@
 """Plugs prompt nodes into a window. What is slow to import waits until it is first used."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from edgewise.errors import GraphError
-from edgewise.nodes.location import NODE_FILE, find_node
-from edgewise_codegen.checks.prompts import prompt_folder
+from edgewise.nodes.location import NODE_FILE
 from edgewise_editor.panels.stage import FileEditor
 from edgewise_editor.panels.widgets import EmptyHint, button, row
 from edgewise_editor.prompts.drops import project_entries
@@ -15,6 +15,7 @@ from edgewise_editor.workspace.actions import Action
 from edgewise_editor.workspace.window import Window
 
 MODEL_PAGE = "Model"
+_UNSAVED = "unsaved prompt"
 
 
 class Prompts(QObject):
@@ -47,15 +48,16 @@ class Prompts(QObject):
         window.inspector.add_section(self._section)
         self._bench.selection_changed.connect(self._follow_selection)
         self._bench.project_changed.connect(self._follow_files)
+        self._bench.file_changed.connect(self._warn_of_unsaved)
+        self._bench.saved.connect(self._close_removed)
         self._follow_selection()
 
     def _selected_file(self) -> Path | None:
         graph = self._bench.shown
         match self._bench.selection:
             case [str(name)] if graph and graph.code and name in graph.code.nodes:
-                node = graph.code.nodes[name]
-                folder = prompt_folder(node)
-                return find_node(node.call.site.source.path, folder) if folder else None
+                prompt = graph.code.nodes[name].prompt
+                return prompt.path if prompt else None
         return None
 
     def _follow_selection(self) -> None:
@@ -71,8 +73,32 @@ class Prompts(QObject):
             self._bench.refresh()
 
     def _edit(self) -> None:
-        if path := self._selected_file():
-            self._bench.open(path)
+        """The form works on the file on disk, so what the graph has changed in it is saved first."""
+        bench, path = self._bench, self._selected_file()
+        if not (path and bench.file):
+            return
+        if path.resolve() not in bench.file.document.unsaved or bench.saving.save(bench.file):
+            bench.open(path)
+            bench.saving.look_at_disk()
+
+    def _warn_of_unsaved(self) -> None:
+        bench, shown = self._bench, self._bench.file
+        bench.banners.dismiss(_UNSAVED)
+        for file in bench.files if shown and shown.path.name == NODE_FILE else ():
+            if shown and file is not shown and shown.path in file.document.unsaved:
+                bench.banners.post(
+                    _UNSAVED,
+                    f"An unsaved edit in {file.path.name} changes this file too.",
+                    (f"Save {file.path.name}", partial(bench.saving.save, file)),
+                    tone="warning",
+                )
+
+    def _close_removed(self) -> None:
+        """Close the tab of a prompt that has moved: what is typed there would reach no node."""
+        for file in self._bench.files:
+            if file.path.name == NODE_FILE and not (file.path.exists() or file.modified):
+                self._bench.drop_tab(file)
+        self._warn_of_unsaved()
 
     def _model_page(self) -> QWidget:
         if self._bench.root is None:

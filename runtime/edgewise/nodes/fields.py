@@ -31,12 +31,13 @@ class Fields:
     """Outside `output_schema` every scalar is the text as written, so version 1.10 stays "1.10".
 
     A field left empty is absent. `lines` has the line of each key or item, `text_lines` the line
-    on which each scalar's text starts.
+    on which each scalar's text starts, and `spans` where in the file that scalar is written.
     """
 
     values: dict[str, Any] = field(default_factory=dict)
     lines: dict[Trail, int] = field(default_factory=dict)
     text_lines: dict[Trail, int] = field(default_factory=dict)
+    spans: dict[Trail, tuple[int, int]] = field(default_factory=dict)
 
     def line(self, trail: Trail) -> int:
         """The line of a value, or of the nearest one around it that the file has."""
@@ -63,6 +64,7 @@ def read_fields(path: Path, text: str) -> Fields:
             return [convert(item, (*trail, index)) for index, item in enumerate(node.value)]
         assert isinstance(node, ScalarNode)
         fields.text_lines[trail] = node.start_mark.line + (2 if node.style in ("|", ">") else 1)
+        fields.spans[trail] = node.start_mark.index, node.end_mark.index
         if trail[:1] == ("output_schema",):
             return convert_in_schema(node, trail)
         return None if node.tag == _NULL else node.value

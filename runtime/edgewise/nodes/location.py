@@ -35,40 +35,32 @@ def node_files(start: Path) -> dict[str, Path]:
     return dict(sorted(found.items()))
 
 
+def is_node_name(name: str) -> bool:
+    return _NAME.fullmatch(name) is not None
+
+
 def find_node(start: Path, name: str) -> Path | None:
-    if not _NAME.fullmatch(name):
-        return None
     paths = (folder / name / NODE_FILE for folder in node_folders(start))
-    return next((path for path in paths if path.is_file()), None)
+    return next((path for path in paths if is_node_name(name) and path.is_file()), None)
 
 
 def require_node(start: Path, name: str) -> Path:
     path = find_node(start, name)
     if path is None:
-        raise PromptError(
-            f'There is no prompt node "{name}": {node_folders(start)[-1]} holds no '
-            f"{name}/{NODE_FILE}.{did_you_mean(name, node_files(start))}"
-        )
+        raise PromptError(no_such_node(start, name))
     return path
 
 
-def written_key(start: Path, name: str) -> str | None:
-    """The state key that a node writes, found without validating it; None if that is unknown."""
-    path = find_node(start, name)
-    try:
-        key = path and written_fields(path).get("output", name)
-    except NodeFileError:
-        return None
-    return key if isinstance(key, str) else None
-
-
-def written_fields(path: Path) -> Mapping[str, object]:
-    """A file's fields as they are written. This is far quicker to load than validation is."""
-    return _written_fields(path, read_node_text(path))
+def no_such_node(start: Path, name: str) -> str:
+    return (
+        f'There is no prompt node "{name}": {node_folders(start)[-1]} holds no '
+        f"{name}/{NODE_FILE}.{did_you_mean(name, node_files(start))}"
+    )
 
 
 @lru_cache(maxsize=4096)
-def _written_fields(path: Path, text: str) -> Mapping[str, object]:
+def written_fields(path: Path, text: str) -> Mapping[str, object]:
+    """A file's fields as they are written. This is far quicker to load than validation is."""
     from edgewise.nodes.fields import read_fields
 
     return read_fields(path, text).values

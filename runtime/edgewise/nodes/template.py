@@ -97,6 +97,12 @@ class Template:
         return self._template.render(known | unknown)
 
 
+def free_names(source: str) -> set[str]:
+    """The names in a template that stand for values, other than its macros' parameters."""
+    names = list(_SANDBOX.parse(source).find_all(nodes.Name))
+    return {name.name for name in names if name.ctx != "param"}
+
+
 def _is_guard(node: nodes.Node) -> bool:
     return getattr(node, "name", None) in ("default", "d", "defined", "undefined")
 

@@ -93,6 +93,7 @@ def test_a_second_prompt_gets_a_file_and_a_key_of_its_own(tmp_path):
     first.write_text(mine := first.read_text() + "# mine\n")
     ENTRIES["Prompt"].add_to(document, "builder", None)
     assert [node.writes for node in document.graphs[0].topology.nodes] == [("reply",), ("reply_2",)]
+    document.save()
     assert "{{ email }}" in (tmp_path / "nodes/ask_model_2/node.yaml").read_text()
     assert first.read_text() == mine
 

@@ -4,6 +4,8 @@ import sys
 import pytest
 from PySide6.QtCore import Qt
 
+from edgewise_codegen import RenameKey, RenameNode
+from edgewise_codegen.checks import check_paths
 from edgewise_editor.examples import copy_example, find_example
 from edgewise_editor.prompts.model_page import ModelPage
 from tests.model_server import Reply
@@ -90,3 +92,27 @@ def test_launch_imports_none_of_the_slow_libraries():
     slow = "{'openai', 'jinja2', 'jsonschema', 'ruamel.yaml', 'tomlkit'}"
     code = f"import sys, edgewise_editor.prompts.feature; print({slow} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_the_form_shows_a_key_that_was_renamed_in_the_graph(window):
+    graph = window.bench.file
+    open_form(window)
+    window.bench.switch_to(graph)
+    assert window.bench.apply(RenameKey("builder", "text", "body"))
+    window.bench.open(window.bench.root / "nodes/extract_job/node.yaml")
+    assert any("inbox.py changes this file" in t for t in window.bench.banners.texts.values())
+
+    window.bench.switch_to(graph)
+    assert open_form(window)[1]["Input key"].text() == "body"
+    assert window.bench.banners.texts == {}
+    assert check_paths([window.bench.root]) == []
+
+
+def test_the_tab_of_a_prompt_that_has_moved_is_closed(window):
+    graph = window.bench.file
+    window.bench.open(window.bench.root / "nodes/take_note/node.yaml")
+    window.bench.switch_to(graph)
+    assert window.bench.apply(RenameNode("builder", "take_note", "jot"))
+    assert window.bench.save_all()
+    assert window.bench.files == [graph]
+    assert check_paths([window.bench.root]) == []

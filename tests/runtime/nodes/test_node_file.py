@@ -1,7 +1,7 @@
 import pytest
 
 from edgewise.nodes import NodeFileError, PromptError, prompt_node
-from edgewise.nodes.location import find_node, written_key
+from edgewise.nodes.location import find_node
 from edgewise.nodes.spec import load_node, node_faults
 
 CLEAN = """\
@@ -103,7 +103,6 @@ def test_a_module_finds_nodes_beside_its_graphs_folder_without_a_root_mark(write
     path = write_node("prompt: hi\noutput: result")
     (tmp_path / "edgewise.toml").unlink()
     assert find_node(tmp_path / "graphs" / "job.py", "sample") == path
-    assert written_key(tmp_path / "graphs" / "job.py", "sample") == "result"
     assert find_node(tmp_path, "../nodes/sample") is None
 
 
