@@ -4,6 +4,7 @@ import time
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from itertools import filterfalse
 from operator import attrgetter
 
 from edgewise.collector import collector_paused
@@ -16,6 +17,7 @@ from edgewise_editor.debugger.clock import GAP, Clock
 
 _EDGE = attrgetter("source", "target", "kind", "label")
 _END = attrgetter("end")
+_SUPERSEDED = attrgetter("superseded")
 
 
 def local_name(node: str) -> str:
@@ -40,7 +42,7 @@ class _Totals:
         self.nodes: dict[str, list[float]] = {}
 
     def add(self, crossings: Sequence[Crossing], tasks: Iterable[Task], sign: int = 1) -> None:
-        counted = Counter(map(_EDGE, (c for c in crossings if not c.superseded)))
+        counted = Counter(map(_EDGE, filterfalse(_SUPERSEDED, crossings)))
         self.edges = self.edges + counted if sign > 0 else self.edges - counted
         for task in tasks:
             total = self.nodes.get(task.node) or self.nodes.setdefault(task.node, [0, 0.0])
@@ -71,7 +73,7 @@ class Trace:
     def refresh(self, rows: int | None = None) -> bool:
         """Read what was stored since the last look, and say whether anything was."""
         before, news = self.log.info, self.log.refresh(rows)
-        if any(crossing.superseded for crossing in news.crossings):
+        if any(map(_SUPERSEDED, news.crossings)):
             self._recount()
         else:
             self._take(news)

@@ -1,6 +1,7 @@
 """Which stored run is being looked at, and where in it."""
 
 import gc
+import time
 from itertools import chain
 from pathlib import Path
 
@@ -21,6 +22,9 @@ FRAME_MS = 40
 
 SLICE = 4000
 """Rows of a log that are read between two events of the window."""
+
+PROGRESS_SECONDS = 0.25
+"""How often the window is drawn anew while a long log is being read."""
 
 
 class Viewer(QObject):
@@ -43,6 +47,7 @@ class Viewer(QObject):
         self.replaying = False
         self.problem = ""
         """Why no runs could be listed."""
+        self._drawn = 0.0
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.refresh)
 
@@ -104,6 +109,7 @@ class Viewer(QObject):
         self._release()
         if ref is not None and (store := self.store):
             self.trace = Trace(store.log(ref, rows=SLICE), store.topology(ref))
+        self._drawn = time.monotonic()
         self.opened.emit()
         self._follow()
 
@@ -154,7 +160,9 @@ class Viewer(QObject):
             self.hide()  # deleted from another window, or damaged
             self.listed.emit()
             raise
-        if changed or was_growing:
+        due = self.trace.log.caught_up or time.monotonic() > self._drawn + PROGRESS_SECONDS
+        if due and (changed or was_growing):
+            self._drawn = time.monotonic()
             self.advanced.emit()
         if self.trace.info.status != status or was_growing != self.trace.growing:
             self.listed.emit()

@@ -2,10 +2,8 @@
 
 import json
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from operator import itemgetter
 
 from edgewise.collector import collector_paused
 from edgewise.errors import StoreError
@@ -23,9 +21,10 @@ from edgewise.trace.records import (
 )
 from edgewise.trace.replay import Replay
 from edgewise.trace.values import Value
+from edgewise.trace.versions import BEFORE_THE_INPUT
 
-# The indexes of the steps in which each key was written.
-Writers = dict[str, list[int]]
+# Parsed records are soon garbage, and a few at a time stay in the processor's cache.
+ROWS_PARSED_AT_ONCE = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +55,6 @@ class RunLog:
         self._replay = replay = Replay(backend)
         self.info, self._limit = lineage[-1]
         self.rows_read = 0
-        self._indexes: dict[str, tuple[Sequence[Step], int, Writers]] = {}
         for info, steps in lineage:
             if not info.fork:
                 replay.start_over()
@@ -76,7 +74,10 @@ class RunLog:
             self._cursor += len(heads)
             self.rows_read += len(heads)
             try:
-                self._replay.read(info, first, json.loads(b"[" + b",".join(heads) + b"]"), steps)
+                for start in range(0, len(heads), ROWS_PARSED_AT_ONCE):
+                    text = b"[%b]" % b",".join(heads[start : start + ROWS_PARSED_AT_ONCE])
+                    if not self._replay.read(info, first + start, json.loads(text), steps):
+                        break
             except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
                 raise StoreError(f"The log of run {info.number} is damaged: {error!r}") from error
 
@@ -144,15 +145,11 @@ class RunLog:
 
     def starting_state(self) -> dict[str, Value]:
         """The state before the input was written."""
-        return self._state("", -1)
+        return self._state("", BEFORE_THE_INPUT)
 
     def _state(self, path: str, index: int) -> dict[str, Value]:
-        state = {}
-        for key, versions in self._replay.versions.get(path, {}).items():
-            place = bisect_right(versions, index, key=itemgetter(0))
-            if place and (value := versions[place - 1][1]) is not None:
-                state[key] = value
-        return state
+        versions = self._replay.versions.get(path)
+        return versions.at(index) if versions else {}
 
     def input_of(self, task: Task) -> dict[str, Value]:
         """The state that a task read; nothing if the step before it was not stored."""
@@ -169,27 +166,12 @@ class RunLog:
 
     def writer_of(self, key: str, step: Step | None = None, path: str = "") -> Task | None:
         """The task that last wrote a key, up to `step`; none if it was last edited by hand."""
-        written = self._writers(step.path if step else path).get(key, [])
-        place = bisect_right(written, step.index if step else len(self.steps))
-        if not place or (found := self.steps[written[place - 1]]).kind == "edit":
+        versions = self._replay.versions.get(step.path if step else path)
+        until = step.index if step else len(self.steps)
+        index = versions.last_written(key, until) if versions else None
+        if index is None or (found := self.steps[index]).kind == "edit":
             return None
         tasks = [self.tasks[id] for id in found.tasks]
         writers = [task for task in tasks if any(name == key for name, _ in task.update)]
         # A key that changed with no write was changed in place, or is a default.
         return writers[-1] if writers else tasks[0] if found.number else None
-
-    def _writers(self, path: str) -> Writers:
-        """Made on first use, so that opening a run does not pay for it."""
-        steps = self.steps_at(path)
-        indexed, count, writers = self._indexes.get(path, (None, 0, {}))
-        if indexed is not steps:
-            count, writers = 0, defaultdict(list)
-        for step in steps[count:]:
-            edit = step.kind == "edit"
-            for key in step.changed if edit or len(step.tasks) == 1 else ():
-                writers[key].append(step.index)
-            for id in () if edit else step.tasks:
-                for key, _ in self.tasks[id].update:
-                    writers[key].append(step.index)
-        self._indexes[path] = (steps, len(steps), writers)
-        return writers

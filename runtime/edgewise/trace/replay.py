@@ -1,5 +1,6 @@
 """Folds the records of a log into crossings, tasks, steps and versions of the state."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -20,10 +21,9 @@ from edgewise.trace.records import (
     task_id,
 )
 from edgewise.trace.values import Value
+from edgewise.trace.versions import BEFORE_THE_INPUT, Versions
 
 Slot = list[Any]
-# A key's value from a step's index on; `None` once the key is gone.
-Versions = list[tuple[int, Value | None]]
 
 
 class Replay:
@@ -34,13 +34,12 @@ class Replay:
         self._run = ""
         self._row = 0
         self._prefixes = {"": ""}
-        self.versions: dict[str, dict[str, Versions]] = {"": {}}
+        self.versions: dict[str, Versions] = defaultdict(Versions)
         self.start_over()
 
     def start_over(self) -> None:
         """New input on a thread keeps the state and nothing else."""
-        root = self.versions[""]
-        self.versions = {"": {key: [(-1, versions[-1][1])] for key, versions in root.items()}}
+        self.versions = defaultdict(Versions, {"": self.versions[""].carried_over()})
         self.input: list[tuple[str, Value]] = []
         self.crossings: list[Crossing] = []
         self.tasks: dict[str, Task] = {}
@@ -53,8 +52,8 @@ class Replay:
         # For each path, the tasks that no stored step may list.
         self._passed: dict[str, list[Task]] = {}
 
-    def read(self, run: RunInfo, first: int, rows: list[list[Any]], steps: int | None) -> None:
-        """Reads rows, the first of which has the id `first`, until there are so many steps."""
+    def read(self, run: RunInfo, first: int, rows: list[list[Any]], steps: int | None) -> bool:
+        """Reads rows, the first of which has the id `first`. False once it has so many `steps`."""
         methods: dict[str, Callable[..., None]] = {
             "input": self._input,
             "enter": self._enter,
@@ -76,51 +75,68 @@ class Replay:
             for record in records:
                 kind = record[0]
                 if steps is not None and len(self.steps) >= steps and kind != "input":
-                    return
+                    return False
                 if kind == "solo":
                     self._solo(record)
                 else:
                     methods[kind](*record[1:])
+        return True
 
     def _solo(self, record: list[Any]) -> None:
         """A `done` and its `step` in one. A long run is made of these, so it takes no detours."""
-        _, path, node, number, start, took, target, kind, route, *writes = record
+        _, path, node, number, start, took, target, kind, route = record[:9]
         lead, prefix = (path + "|", self._prefix(path)) if path else ("", "")
-        tasks, index = self.tasks, len(self.steps)
+        tasks, steps, touched = self.tasks, self.steps, self.touched
         id = f"{lead}{node}:{number}"
         task = tasks.get(id) or self._task(id)
         if task.crossings:
             self._supersede(task, [])
+        # The texts that the task holds already need no second copy.
+        id, index = task.id, len(steps)
+        touched[id] = task
         task.status, task.start, task.left = "done", start / 1e6, False
         task.end = end = (start + took) / 1e6
-        crossing = Crossing(number, task.node, prefix + target, kind, None, path, task.id, end)
-        if route:
-            crossing.label, crossing.router, crossing.untaken = route[0], route[1], tuple(route[2])
-        task.crossings = [crossing]
+        label, router, untaken = route or (None, None, ())
+        crossing = Crossing(
+            number,
+            task.node,
+            prefix + target,
+            kind,
+            label,
+            path,
+            id,
+            end,
+            router,
+            tuple(untaken),
+        )
+        task.crossings = (crossing,)
         self.crossings.append(crossing)
-        task.update = update = []
-        changed = []
-        state, backend, row = self.versions[path], self._backend, self._row
-        for place in range(0, len(writes), 4):
-            key, operation, begin, stop = writes[place : place + 4]
-            value = Value(backend, row, (SET, begin, stop))
-            update.append((key, value))
+        update: tuple[tuple[str, Value], ...] = ()
+        changed: tuple[str, ...] = ()
+        state, place = self.versions[path], 9
+        while place < len(record):
+            key, operation, begin, stop = record[place : place + 4]
+            place += 4
+            value = Value(self._backend, self._row, (SET, begin, stop))
+            update += ((key, value),)
+            versions = state[key]
+            versions.written.append(index)
             if operation:
-                versions = state.get(key) or state.setdefault(key, [(-1, None)])
                 if operation != SET:
-                    value = Value(backend, row, (operation, begin, stop), versions[-1][1])
-                versions.append((index, value))
-                changed.append(key)
-        self.touched[id] = task
-        due = []
+                    slot = (operation, begin, stop)
+                    value = Value(self._backend, self._row, slot, versions.values[-1])
+                versions.add(index, value)
+                changed += (key,)
+        task.update = update
+        due: tuple[str, ...] = ()
         if target != END:
-            due.append(next := f"{lead}{target}:{number + 1}")
+            due = (next := f"{lead}{target}:{number + 1}",)
             if next in tasks:
                 self._task(next).status = "pending"
             else:
-                tasks[next] = self.touched[next] = Task(next, crossing.target, path, number + 1)
-        step = Step(index, self._run, path, number, "step", end, [task.id], due, changed)
-        self.steps.append(step)
+                tasks[next] = touched[next] = Task(next, crossing.target, path, number + 1)
+        step = Step(index, self._run, path, number, "step", end, (id,), due, changed)
+        steps.append(step)
         (self.steps_at.get(path) or self.steps_at.setdefault(path, [])).append(step)
 
     def _value(self, slot: Slot) -> Value:
@@ -142,29 +158,24 @@ class Replay:
         return task
 
     def _patch(self, path: str, changes: dict[str, Slot | None], index: int | None = None) -> None:
-        state = self.versions[path] if path in self.versions else self.versions.setdefault(path, {})
+        state = self.versions[path]
         index = len(self.steps) if index is None else index
         for key, slot in changes.items():
-            versions = state.get(key) or state.setdefault(key, [(-1, None)])
-            value = Value(self._backend, self._row, slot, versions[-1][1]) if slot else None
-            versions.append((index, value))
+            versions = state[key]
+            versions.add(
+                index, Value(self._backend, self._row, slot, versions.values[-1]) if slot else None
+            )
 
     def _input(self, changes: dict[str, Slot | None], writes: list[Any]) -> None:
-        self._patch("", changes, -1)
+        self._patch("", changes, BEFORE_THE_INPUT)
         self.input += [(key, self._value(slot)) for key, slot in writes]
         self._task(task_id("", START, 0))
 
     def _enter(self, path: str, inherited: list[str]) -> None:
-        outer = self.versions.get(path.rpartition("|")[0], {})
         if path in self.versions:
             self._forget(path)
-        state = self.versions.setdefault(path, {})
-        index = len(self.steps) - 1
-        for key in state.keys() - inherited:
-            state[key].append((index + 1, None))
-        for key in inherited:
-            versions = state.setdefault(key, [])
-            versions.append((index + bool(versions), outer[key][-1][1]))
+        outer = self.versions[path.rpartition("|")[0]]
+        self.versions[path].inherit(outer, inherited, len(self.steps))
 
     def _forget(self, path: str) -> None:
         """A subgraph starts again from its top, so what its tasks did before no longer counts."""
@@ -195,14 +206,13 @@ class Replay:
 
     def _crossing(self, task: Task, time: float, hop: list[Any]) -> Crossing:
         path = task.path
-        crossing = Crossing(task.step, hop[0], hop[1], hop[2], None, path, task.id, time)
-        if path:
-            crossing.source = self._prefix(path) + hop[0]
-            crossing.target = self._prefix(path) + hop[1]
+        prefix = path and self._prefix(path)
+        source, target, kind = prefix + hop[0], prefix + hop[1], hop[2]
+        crossing = Crossing(task.step, source, target, kind, None, path, task.id, time)
         if len(hop) > 3:
             crossing.label, crossing.router, crossing.untaken = hop[3], hop[4], tuple(hop[5])
             if len(hop) > 6:
-                crossing.payload = self._value(hop[6])
+                crossing.payload = Value(self._backend, self._row, hop[6])
         self.crossings.append(crossing)
         return crossing
 
@@ -216,12 +226,14 @@ class Replay:
             task.update = self.input
         elif update:
             task.update = self._writes(task, update)
-        task.crossings = [self._crossing(task, end, hop) for hop in hops]
+        task.crossings = crossings = []
+        for hop in hops:
+            crossings.append(self._crossing(task, end, hop))
 
     def _writes(self, task: Task, update: list[Any]) -> list[tuple[str, Value]]:
-        state, writes = self.versions.get(task.path, {}), []
+        writes = []
         for key, slot in update:
-            base = state[key][-1][1] if key in state else None
+            base = None if slot[0] == SET else self.versions[task.path].latest(key)
             writes.append((key, Value(self._backend, self._row, slot, base)))
         return writes
 
@@ -317,18 +329,29 @@ class Replay:
         self.steps.append(step)
         earlier.append(step)
         self._schedule(step)
+        # What changed beside several tasks, with no write, is put down to none of them.
+        written = set(changes) if kind == "edit" or len(tasks) == 1 else set()
+        if kind != "edit":
+            written |= {key for id in tasks for key, _ in self.tasks[id].update}
+        state = self.versions[path]
+        for key in written:
+            state[key].written.append(index)
 
     def _schedule(self, step: Step) -> None:
-        payloads = None
+        payloads, prefix = None, self._prefix(step.path)
         for id in step.next:
-            task = self._task(id)
-            if task.status == "dropped":
-                task.status = "pending"
             fields = id.rpartition("|")[2].split(":")
+            task = self.tasks.get(id)
+            if task is None:
+                node = prefix + fields[0]
+                task = self.tasks[id] = Task(id, node, step.path, int(fields[1]))
+            elif task.status == "dropped":
+                task.status = "pending"
+            self.touched[id] = task
             if len(fields) < 3 or not fields[2].isdigit():
                 continue
             if payloads is None:
-                crossed = (c for done in step.tasks for c in self._task(done).crossings)
+                crossed = (c for done in step.tasks for c in self.tasks[done].crossings)
                 payloads = dict(enumerate(c.payload for c in crossed if c.kind == "send"))
             payload = payloads.get(int(fields[2]))
             if task.payload is not None and task.payload is not payload:

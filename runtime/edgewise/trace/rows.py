@@ -67,10 +67,14 @@ class RowBuilder:
         """Most steps are one task that takes one edge; those two records become a short one."""
         records = self.records
         short = _solo(records[-1], step) if records and records[-1][0] == "done" else None
-        if short:
-            records[-1] = short
-        else:
+        if not short:
             records.append(step)
+            return
+        task = records.pop()[1]
+        # That it started is no news once it has ended.
+        if records and records[-1][:2] == ("start", task):
+            records.pop()
+        records.append(short)
 
     def blob(self, text: str) -> str:
         data = text.encode()

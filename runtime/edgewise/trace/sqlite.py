@@ -227,10 +227,18 @@ class SqliteBackend:
     def heads(self, number: int, after: int, limit: int | None) -> list[bytes]:
         low, high = span(number)
         query = "SELECT id, head_crc, head FROM log WHERE id > ? AND id <= ? ORDER BY id"
-        found = self._checked(query, low + after, high if limit is None else low + after + limit)
-        if found and next(reversed(found)) != low + after + len(found):
-            raise self._damaged("a record is missing")
-        return list(found.values())
+        heads: list[bytes] = []
+        with self._access():
+            last = high if limit is None else low + after + limit
+            for expected, (id, crc, head) in enumerate(
+                self._db.execute(query, (low + after, last)), low + after + 1
+            ):
+                if id != expected:
+                    raise self._damaged("a record is missing")
+                if type(head) is not bytes or crc32(head) != crc:
+                    raise self._damaged("a record fails its checksum")
+                heads.append(head)
+        return heads
 
     def data(self, rows: Sequence[int]) -> dict[int, bytes]:
         query = "SELECT log.id, data_crc, data FROM json_each(?) CROSS JOIN log ON log.id = value"
