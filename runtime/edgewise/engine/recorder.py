@@ -40,7 +40,7 @@ class Recorder:
         # Among parallel tasks, what each has read also tells whose change in place is whose.
         if function and (len(self._scope.due) > 1 or worth_watching(values)):
             uses = uses_of(function.call, by_attribute=schema.build is not None)
-            if uses and uses.named <= schema.fields.keys():
+            if uses and uses.within(schema.fields):
                 task.read |= uses.whole
                 task.tails |= uses.tails
                 return values

@@ -22,11 +22,11 @@ from edgewise.engine.task import Task
 from edgewise.errors import GraphRecursionError
 from edgewise.graph.commands import ABSENT
 from edgewise.graph.functions import Function
+from edgewise.graph.instances import Instances
 from edgewise.graph.routes import Plan
 from edgewise.graph.schema import Schema
 from edgewise.graph.state import Rejected, State, Writes
 from edgewise.graph.topology import START
-from edgewise.graph.uses import leaves_alone
 from edgewise.trace.records import Crossing, Hop, StepKind
 
 # How many steps before the limit are remembered, in order to name the cycle.
@@ -71,7 +71,7 @@ class Scope:
         self.resumed = False
         self.released = False
         self._paced = False
-        self._instances: tuple[State | None, dict[Schema, Any]] = (None, {})
+        self._instances = {schema: Instances(schema, self.keys) for schema in self.keys.models}
 
     def listen(self, stream: Stream) -> None:
         stream.path = self.path
@@ -86,28 +86,22 @@ class Scope:
     def view(
         self, schema: Schema, state: State, task: Task, function: Function | None, last: bool = True
     ) -> Any:
-        """What a node or router is given.
-
-        Validation's instance serves again after a use that is not the `last` and cannot change it.
-        """
+        """What a node or router is given. It may not be the `last` to see that state."""
         values = self.keys.view(schema, state)
         if self.recorder:
             values = self.recorder.watched(values, schema, task, function)
         if schema.build is None:
             return values
-        validated, instances = self._instances
-        if validated is state:
-            kept = not last and function and leaves_alone(function.call, schema.fields, values)
-            instance = instances.get(schema) if kept else instances.pop(schema, None)
-            if instance is not None:
-                return instance
+        if schema.validates:
+            return self._instances[schema].given(state, values, function and function.call, last)
         return schema.build(values)
 
     def applied(self, tasks: Sequence[Task], trial: bool = False) -> State:
         """The state after the writes of `tasks`."""
         state = self.keys.applied(self.state, tasks, trial)
-        if self.keys.models and not trial:
-            self._instances = (state, self.keys.validated(state, tasks))
+        if self._instances and not trial:
+            for instances in self._instances.values():
+                instances.check(state, tasks)
         return state
 
     def start(self, writes: Writes) -> Work[None]:

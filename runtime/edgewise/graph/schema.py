@@ -6,10 +6,11 @@ import re
 from collections import abc
 from collections.abc import Callable, Mapping
 from copy import deepcopy
-from functools import partial
+from functools import cached_property, partial
 from typing import Annotated, Any, NamedTuple, TypedDict, get_args, get_origin, get_type_hints
 
 from edgewise.errors import InvalidGraphError
+from edgewise.graph.by_field import FieldValidator, field_validator
 from edgewise.graph.commands import ABSENT
 from edgewise.graph.reducers import add_messages, append, merge
 
@@ -89,6 +90,10 @@ class Schema:
             self.build = lambda values: self.cls(**values)
         else:
             self.fields = {key: _field(key, hint) for key, hint in _hints(cls).items()}
+
+    @cached_property
+    def by_field(self) -> FieldValidator | None:
+        return field_validator(self.cls)
 
 
 def _hints(cls: Any) -> dict[str, Any]:

@@ -134,19 +134,6 @@ class Keys:
         error.add_note(f'In the reducer of "{key}", with what {writer.title} wrote.')
         return error
 
-    def validated(self, state: State, writers: Sequence[Writer]) -> dict[Schema, Any]:
-        """Checks what was written against the pydantic schemas, and gives their instances."""
-        by_key = {key: writer for writer in writers for key, _ in writer.writes}
-        instances = {}
-        for schema in self.models:
-            if schema.build is None or by_key.keys().isdisjoint(schema.fields):
-                continue
-            try:
-                instances[schema] = schema.build(self.view(schema, state))
-            except ValueError as error:
-                _blame(schema, error, by_key)
-        return instances
-
 
 def only_adds(reducer: Reducer | None, value: Any) -> bool:
     """Whether writing `value` is known to just add its items to the end of a list."""
@@ -162,17 +149,6 @@ def only_adds(reducer: Reducer | None, value: Any) -> bool:
             if id is not None or isinstance(item, str | tuple):
                 return False
     return True
-
-
-def _blame(schema: Schema, error: Any, by_key: dict[str, Writer]) -> None:
-    # A field that nobody has written yet is no fault of this step.
-    for fault in error.errors():
-        place = fault["loc"]
-        if not place or place[0] in by_key:
-            writer = by_key[place[0]] if place else next(reversed(by_key.values()))
-            where = f' to "{".".join(map(str, place))}"' if place else ""
-            message = f"{writer.title} wrote a value{where} that {schema.cls.__name__} rejects"
-            raise Rejected(writer, InvalidUpdateError(f"{message}: {fault['msg']}.")) from None
 
 
 def _conflict(key: str, first: Writer, second: Writer, overwrites: bool) -> InvalidUpdateError:
@@ -221,8 +197,9 @@ def isolated(value: Any, copies: dict[int, Any] | None = None) -> Any:
         return copies[id(value)]
     new: Any
     if cls is list:
-        new = copies[id(value)] = []
-        new += [item if type(item) in _ATOMS else isolated(item, copies) for item in value]
+        new = copies[id(value)] = value.copy()
+        if not _ATOMS.issuperset(map(type, new)):
+            new[:] = [item if type(item) in _ATOMS else isolated(item, copies) for item in new]
     elif cls is dict or isinstance(value, OrderedDict | defaultdict):
         new = copies[id(value)] = value.copy()
         for key, item in value.items():
