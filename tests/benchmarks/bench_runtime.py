@@ -78,7 +78,8 @@ def streamer(builder, input, make_saver, durability, use_async):
     graph = builder.compile(checkpointer=durability and make_saver())
 
     async def read():
-        return [event async for event in graph.astream(input, config(), durability=durability)]
+        async for _ in graph.astream(input, config(), durability=durability):
+            pass
 
     if use_async:
         return lambda: asyncio.run(read())

@@ -11,7 +11,7 @@ from os.path import realpath
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, overload
 
 from edgewise.engine.call import Call, Durability
-from edgewise.engine.drivers import adrive, drive, finish
+from edgewise.engine.drivers import LoopDriver, drive, finish
 from edgewise.engine.history import StateSnapshot, history, state_at
 from edgewise.engine.hooks import Hooks
 from edgewise.engine.opening import Place
@@ -150,7 +150,7 @@ class CompiledGraph:
             return [event async for event in events]
         call = Call(self, config, _running_loop(), **options)
         with call.stopping_on_exit():
-            await adrive(call.work(input))
+            await LoopDriver(call.work(input)).advance()
         return call.result
 
     def stream(
@@ -256,5 +256,5 @@ class CompiledGraph:
         self, config: Config, values: Any, as_node: str | None = None
     ) -> dict[str, Any]:
         call = Call(self, config, _running_loop())
-        await adrive(call.update(values, as_node))
+        await LoopDriver(call.update(values, as_node)).advance()
         return call.result

@@ -13,6 +13,7 @@ from contextlib import suppress
 from contextvars import copy_context
 from enum import Enum
 from functools import cache, partial
+from threading import Lock
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from edgewise.engine.pool import submit
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 LONGEST_TURN = 0.005
+QUICK_LEG = 0.001
 
 
 class Need(Enum):
@@ -130,78 +132,112 @@ class Leg:
 
     def __init__(self, work: Work[Any], loop: AbstractEventLoop) -> None:
         self.cancelled = False
-        self.ended: Future[None] = loop.create_future()
         self.effect: Effect | None = None
         self.error: BaseException | None = None
-        submit(partial(copy_context().run, self._run, work, loop))
+        self._work = work
+        self._loop = loop
+        self._ended: Future[None] | None = None
+        self._running = Lock()
+        self._running.acquire()
+        submit(partial(copy_context().run, self._run))
 
-    def _run(self, work: Work[Any], loop: AbstractEventLoop) -> None:
+    def _run(self) -> None:
         try:
-            for effect in work:
+            for effect in self._work:
                 if self.cancelled or (effect is not THREAD and effect is not WIDE):
                     self.effect = effect
                     break
             if self.cancelled:
-                work.close()
+                self._work.close()
         except BaseException as error:
             self.error = error
-        # The loop may have closed after a cancellation.
-        with suppress(RuntimeError):
-            loop.call_soon_threadsafe(self._end, work)
+        self._running.release()
+        if self._ended:
+            # The loop may have closed after a cancellation.
+            with suppress(RuntimeError):
+                self._loop.call_soon_threadsafe(self._end)
 
-    def _end(self, work: Work[Any]) -> None:
+    def _end(self) -> None:
         if self.cancelled:
-            work.close()
-        if not self.ended.done():
-            self.ended.set_result(None)
+            self._work.close()
+        if self._ended and not self._ended.done():
+            self._ended.set_result(None)
+
+    def ends_within(self, seconds: float) -> bool:
+        """Blocks the loop for that long at most."""
+        return self._running.acquire(timeout=seconds)
+
+    async def end(self, patient: bool) -> None:
+        import asyncio
+
+        ended = self._ended = self._loop.create_future()
+        if not self._running.locked():
+            return
+        try:
+            await (asyncio.shield(ended) if patient else ended)
+        except asyncio.CancelledError:
+            self.cancelled = True
+            if patient:
+                await ended
+            if self.effect is not None:
+                with suppress(ValueError):
+                    self._work.close()
+            raise
 
 
-async def adrive(
-    work: Work[Any], effect: Effect | None = WIDE, stop_if_wide: bool = False, patient: bool = False
-) -> Effect | None:
-    """Goes on from `effect` until a step is flushed or the work ends, and says which it was.
+class LoopDriver:
+    """Runs work on the running loop, and on threads where it may block.
 
     If it is cancelled while a thread has the work, a `patient` driver waits for that thread.
     """
-    import asyncio
 
-    turn = time.monotonic()
-    while True:
-        if effect is THREAD:
-            leg = Leg(work, asyncio.get_running_loop())
-            try:
-                await (asyncio.shield(leg.ended) if patient else leg.ended)
-            except asyncio.CancelledError:
-                leg.cancelled = True
-                if patient:
-                    await leg.ended
-                if leg.effect is not None:
-                    with suppress(ValueError):
-                        work.close()
-                raise
-            if leg.error is not None:
-                raise leg.error
-            effect = leg.effect
-        else:
-            if type(effect) is Wait:
-                if time.monotonic() - turn > LONGEST_TURN:
-                    # Nodes that never suspend must not keep the loop from its other work.
-                    await _give_way(work)
-                    turn = time.monotonic()
-                await effect.settle()
-            effect = next(work, None)
-        if effect is None or effect is FLUSH or (stop_if_wide and effect is WIDE):
-            return effect
+    def __init__(self, work: Work[Any], patient: bool = False) -> None:
+        self._work = work
+        self._patient = patient
+        self._turn = time.monotonic()
+        self._quick = False
 
+    async def advance(
+        self, effect: Effect | None = WIDE, stop_if_wide: bool = False
+    ) -> Effect | None:
+        """Goes on from `effect` until a step is flushed or the work ends, and says which it was."""
+        work = self._work
+        while True:
+            calls = effect is THREAD or type(effect) is Wait
+            if calls and time.monotonic() - self._turn > LONGEST_TURN:
+                await self._give_way()
+            if effect is THREAD:
+                effect = await self._on_thread()
+            else:
+                if type(effect) is Wait:
+                    await effect.settle()
+                effect = next(work, None)
+            if effect is None or effect is FLUSH or (stop_if_wide and effect is WIDE):
+                return effect
 
-async def _give_way(work: Work[Any]) -> None:
-    import asyncio
+    async def _on_thread(self) -> Effect | None:
+        import asyncio
 
-    try:
-        await asyncio.sleep(0)
-    except asyncio.CancelledError:
-        work.close()
-        raise
+        began = time.monotonic()
+        leg = Leg(self._work, asyncio.get_running_loop())
+        # Waking the loop costs more than a quick node does, so after one it waits a moment instead.
+        if not (self._quick and leg.ends_within(QUICK_LEG)):
+            await leg.end(self._patient)
+            self._quick = time.monotonic() - began < QUICK_LEG
+        if leg.error is not None:
+            raise leg.error
+        return leg.effect
+
+    async def _give_way(self) -> None:
+        """Nodes that never suspend must not keep the loop from its other work."""
+        import asyncio
+
+        try:
+            await asyncio.sleep(0)
+        except asyncio.CancelledError:
+            self._work.close()
+            raise
+        self._turn = time.monotonic()
 
 
 async def gather(
@@ -219,7 +255,7 @@ async def gather(
         nonlocal left
         try:
             for work in pending:
-                await adrive(work, patient=True)
+                await LoopDriver(work, patient=True).advance()
                 if limit is None or failed():
                     break
         finally:

@@ -87,7 +87,10 @@ class ExitRecorder(Recorder):
         next = [task_id(scope.path, name, step + 1, index) for name, index, _ in due]
         ids = [task.id for task in last]
         waiting, held = scheduled
-        log.step(scope.path, step, state, ids, next, "step", waiting, held, skipped)
+        log.step(scope.path, step, state, ids, next, "step", waiting, held, skipped, commit=False)
+        # A subgraph's last step can wait for the commit of the root's.
+        if not scope.path:
+            log.flush()
 
     def left_for_parent(self, tasks: Sequence[Task]) -> None:
         self.settle()

@@ -9,7 +9,7 @@ from itertools import chain
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from edgewise.engine.drivers import FLUSH, WIDE, Effect, Wait, Work, adrive
+from edgewise.engine.drivers import FLUSH, WIDE, Effect, LoopDriver, Wait, Work
 from edgewise.engine.pool import submit
 from edgewise.errors import InvalidGraphError
 
@@ -109,15 +109,15 @@ class Stream:
     async def aread(self, work: Work[None]) -> AsyncGenerator[Any, None]:
         import asyncio
 
-        events, loop = self._events, asyncio.get_running_loop()
+        events, loop, driver = self._events, asyncio.get_running_loop(), LoopDriver(work)
         effect: Effect | None = FLUSH
         step: asyncio.Task[Effect | None] | None = None
         try:
             while effect is not None:
                 if not self._live:
-                    effect = await adrive(work, effect, self._early)
+                    effect = await driver.advance(effect, self._early)
                 if self._live or effect is WIDE:
-                    step = loop.create_task(adrive(work, effect))
+                    step = loop.create_task(driver.advance(effect))
                     news = asyncio.Event()
                     step.add_done_callback(lambda _, news=news: news.set())  # type: ignore[misc]
                     while not step.done():
