@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from operator import is_
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
+from edgewise.nodes.location import NODE_FILE
 from edgewise_codegen.model import Module, Part, ReadError
 from edgewise_editor.panels.widgets import EmptyHint, tooltip
 from edgewise_editor.theme import font, icon, theme
@@ -24,7 +26,8 @@ from edgewise_editor.workspace.workbench import Workbench
 if TYPE_CHECKING:
     from edgewise_codegen.checks import Fix, Problem
 
-MOST_LISTED = 300
+PAGE = 30
+"""Rows are made this many at a time, as the list is scrolled."""
 CHECK_MS = 30
 MESSAGE, PLACE, FIX = range(3)
 _SIGNS = {
@@ -74,6 +77,7 @@ class Problems(QStackedWidget):
         self._bench = bench
         self._reading: Module | None = None
         self._rows: list[_Row] = []
+        self._listed: tuple[object, ...] = ()
         self.found: list[Problem] = []
         self.total = 0
         self.list = QTreeWidget(columnCount=3)
@@ -89,6 +93,7 @@ class Problems(QStackedWidget):
         header.sectionResized.connect(lambda: self.list.scheduleDelayedItemsLayout())
         self.list.itemClicked.connect(self._click)
         self.list.itemActivated.connect(self._visit)
+        self.list.verticalScrollBar().valueChanged.connect(self._scrolled)
         self.addWidget(EmptyHint("No problems. The graph is checked as you edit it."))
         self.addWidget(self.list)
         # The picture of an edit comes first, and its problems a moment later.
@@ -143,7 +148,11 @@ class Problems(QStackedWidget):
 
     def _list(self) -> None:
         bench, file, reading, found = self._bench, self._bench.file, self._reading, self.found
-        if file and file.path.name == "node.yaml":
+        sources = file, file and file.text, file and file.error, bench.shown, found
+        if len(self._listed) == len(sources) and all(map(is_, sources, self._listed)):
+            return
+        self._listed = sources
+        if file and file.path.name == NODE_FILE:
             from edgewise_codegen.checks.prompts import check_node_file
 
             found = check_node_file(file.path, file.text)
@@ -159,14 +168,23 @@ class Problems(QStackedWidget):
                 _Row("locked", gap.reason, gap.place.path, gap.place.line, bench.shown.id, gap.node)
                 for gap in bench.shown.unresolved
             ]
-        if rows[:MOST_LISTED] != self._rows:
-            self._rows = rows[:MOST_LISTED]
+        shown, before, self._rows = max(PAGE, self.list.topLevelItemCount()), self._rows, rows
+        if rows[:shown] != before[:shown]:
             self._fill()
         self.checked.emit()
 
     def _fill(self) -> None:
         self.list.clear()
-        for row in self._rows:
+        self._add_page()
+        self.setCurrentIndex(1 if self._rows else 0)
+
+    def _scrolled(self, to: int) -> None:
+        if to == self.list.verticalScrollBar().maximum():
+            self._add_page()
+
+    def _add_page(self) -> None:
+        start = self.list.topLevelItemCount()
+        for row in self._rows[start : start + PAGE]:
             texts = [row.message, f"{row.path.name}:{row.line}", row.fix.title if row.fix else ""]
             item = QTreeWidgetItem(self.list, texts)
             item.setIcon(MESSAGE, icon(*_SIGNS[row.sign]))
@@ -178,7 +196,6 @@ class Problems(QStackedWidget):
                 item.setFont(FIX, font(13, 600))
                 item.setForeground(FIX, theme.color("accent"))
                 item.setToolTip(FIX, "Click to make this change")
-        self.setCurrentIndex(1 if self._rows else 0)
 
     def _row(self, item: QTreeWidgetItem) -> _Row:
         return self._rows[self.list.indexOfTopLevelItem(item)]

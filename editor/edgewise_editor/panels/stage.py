@@ -1,6 +1,6 @@
 """The middle of the window: tabs for the open files, over the canvas or a file's own editor."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 from edgewise_editor.panels.top_bar import Breadcrumb
 from edgewise_editor.panels.widgets import EmptyHint, column, no_mnemonic, tooltip
 from edgewise_editor.workspace.open_file import OpenFile
+from edgewise_editor.workspace.recovery import Typed
 from edgewise_editor.workspace.workbench import Workbench
 
 
@@ -20,6 +21,13 @@ class FileEditor(QWidget):
     def show_text(self, text: str) -> None:
         """Show the file's text, which was changed by something other than this editor."""
         raise NotImplementedError
+
+    def unfinished(self) -> dict[str, str]:
+        """The text that could not be put into the file yet, by the titles of its fields."""
+        return {}
+
+    def resume(self, texts: Mapping[str, str]) -> None:
+        """Put what `unfinished` gave back into the fields."""
 
 
 class Stage(QWidget):
@@ -42,6 +50,7 @@ class Stage(QWidget):
         column(self.tabs, self.breadcrumb, self._pages, on=self).setStretch(2, 1)
         bench.tabs_changed.connect(self._show_tabs)
         bench.redraw.connect(self._show_page)
+        bench.drafts.fields["form"] = self
 
     @property
     def page(self) -> QWidget:
@@ -53,6 +62,18 @@ class Stage(QWidget):
         self._makers.append((matches, make))
         self._show_page()
 
+    def typed(self) -> Typed | None:
+        texts = self.page.unfinished() if isinstance(self.page, FileEditor) else None
+        return Typed((), texts) if texts else None
+
+    def commit(self) -> None:
+        """A file's own editor hands over what it can at each key."""
+
+    def resume(self, typed: Typed) -> bool:
+        if isinstance(self.page, FileEditor):
+            self.page.resume(typed.texts)
+        return isinstance(self.page, FileEditor)
+
     def _show_tabs(self) -> None:
         files = self._bench.files
         self.tabs.blockSignals(True)
@@ -61,8 +82,8 @@ class Stage(QWidget):
         while self.tabs.count() < len(files):
             self.tabs.addTab("")
         for index, file in enumerate(files):
-            name = file.path.name
-            if name == "node.yaml" or sum(other.path.name == name for other in files) > 1:
+            name = file.title
+            if sum(other.title == name for other in files) > 1:
                 name = f"{file.path.parent.name}/{name}"
             self.tabs.setTabText(index, no_mnemonic(name) + " •" * file.modified)
             self.tabs.setTabToolTip(index, tooltip(str(file.path)))

@@ -16,6 +16,7 @@ from edgewise_codegen.edits.kinds import AddKey, RemoveKey
 from edgewise_editor.panels.inspector.forms import REDUCERS, REPLACE, TYPES, reducer_source
 from edgewise_editor.panels.widgets import DETAIL, EmptyHint, RowList, button, column, row, tooltip
 from edgewise_editor.theme import font
+from edgewise_editor.workspace.recovery import Typed
 from edgewise_editor.workspace.workbench import Workbench
 
 
@@ -32,11 +33,29 @@ class StateEditor(QWidget):
         self.list.itemSelectionChanged.connect(self._select)
         bench.graph_changed.connect(self._show)
         bench.selection_changed.connect(self._follow)
+        bench.drafts.fields["new key"] = self
 
-    def add_key(self) -> None:
+    def add_key(self) -> "_NewKey":
         dialog = _NewKey(self._bench, self)
         dialog.move(self.mapToGlobal(self.rect().topRight()))
         dialog.open()
+        return dialog
+
+    def typed(self) -> Typed | None:
+        for dialog in self.findChildren(_NewKey):
+            if dialog.isVisible() and dialog.lines["Name"].text():
+                return Typed((), {title: line.text() for title, line in dialog.lines.items()})
+        return None
+
+    def commit(self) -> None:
+        """Only its own button adds a key."""
+
+    def resume(self, typed: Typed) -> bool:
+        lines = self.add_key().lines
+        # The reducer comes first, as it suggests a type.
+        for title, text in reversed(typed.texts.items()):
+            lines[title].setText(text)
+        return True
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         keys = [part for part in self._bench.selection if isinstance(part, Key)]
@@ -92,6 +111,7 @@ class _NewKey(QDialog):
         self._refusal.setProperty("role", "error")
         self._refusal.hide()
         form = QFormLayout(self)
+        self.lines: dict[str, QLineEdit] = {}
         for title, field in (
             ("Name", self._name),
             ("Type", self._type),
@@ -99,6 +119,7 @@ class _NewKey(QDialog):
         ):
             field.setAccessibleName(title)
             form.addRow(title, field)
+            self.lines[title] = field.findChild(QLineEdit) or self._name
         form.addRow(self._refusal)
         add = button("Add", self._add, primary=True)
         form.addRow(row(button("Cancel", self.reject), add, spacing=8))

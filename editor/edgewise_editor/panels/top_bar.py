@@ -18,16 +18,16 @@ class TopBar(QWidget):
         super().__init__()
         self._bench = bench
         self.setFixedHeight(48)
-        self.menu_button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.menu_button = QToolButton()
         self.menu_button.setIcon(icon("menu"))
         self.menu_button.setIconSize(QSize(20, 20))
         self.menu_button.setAccessibleName("Menu")
         self.menu_button.setToolTip("Menu")
         self.menu_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        menu = QMenu(self.menu_button)
+        self._menu = QMenu(self.menu_button)
         for submenu in commands.menus.values():
-            menu.addMenu(submenu)
-        self.menu_button.setMenu(menu)
+            self._menu.addMenu(submenu)
+        self.menu_button.clicked.connect(self.show_menu)
         logo = label()
         logo.setPixmap(app_icon().pixmap(20, 20))
         self._folder = ShortLabel(role="muted")
@@ -59,6 +59,10 @@ class TopBar(QWidget):
         layout.addWidget(self._controls)
         bench.tabs_changed.connect(self._show)
         self._show()
+
+    def show_menu(self) -> None:
+        """Unlike a button's own menu, this does not hold up an edit that ends while it is open."""
+        self._menu.popup(self.menu_button.mapToGlobal(self.menu_button.rect().bottomLeft()))
 
     def add_control(self, widget: QWidget) -> None:
         self._control_row.addWidget(widget)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from edgewise_codegen.model import Part
 from edgewise_editor.theme import icon
+from edgewise_editor.workspace.held_input import HeldInput
 
 MENUS = ("File", "Edit", "Graph", "View", "Run", "Help")
 
@@ -19,7 +20,7 @@ class Action:
 
     `shortcut` may list several, separated by "; ". With a `scope`, the shortcut works only while
     that widget has the focus. `context` says for which selections the canvas's menu offers it.
-    A change of `group` draws a line in a menu.
+    A change of `group` draws a line in a menu. One that `only_looks` need not wait for an edit.
     """
 
     id: str
@@ -33,6 +34,7 @@ class Action:
     checked: Callable[[], bool] | None = None
     scope: QWidget | None = None
     group: str = ""
+    only_looks: bool = False
 
     @property
     def keys(self) -> str:
@@ -42,9 +44,9 @@ class Action:
 
 
 class ActionTable(QObject):
-    def __init__(self, window: QWidget) -> None:
+    def __init__(self, window: QWidget, held: HeldInput) -> None:
         super().__init__(window)
-        self._window = window
+        self._window, self._held = window, held
         self._rows: dict[str, tuple[Action, QAction]] = {}
         self.menus = {name: QMenu(f"&{name}", window) for name in MENUS}
         for menu in self.menus.values():
@@ -66,6 +68,8 @@ class ActionTable(QObject):
             shown.setShortcutVisibleInContextMenu(True)
             if action.icon:
                 shown.setIcon(icon(action.icon))
+            if action.only_looks:
+                self._held.keys += shown.shortcuts()
             if action.scope:
                 shown.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
             shown.triggered.connect(lambda _=False, id=action.id: self.trigger(id))
@@ -78,9 +82,15 @@ class ActionTable(QObject):
             _update(action, shown)
 
     def trigger(self, id: str) -> None:
-        if self[id].enabled():
-            self[id].run()
-        self.refresh()
+        def run() -> None:
+            if self[id].enabled():
+                self[id].run()
+            self.refresh()
+
+        if self[id].only_looks:
+            run()
+        else:
+            self._held.in_turn(run)
 
     def refresh(self) -> None:
         for action, shown in self._rows.values():

@@ -27,6 +27,9 @@ FEATURES: tuple[str, ...] = (
 )
 """Modules with an `install(window)`. They are loaded once the first picture is on screen."""
 
+SWITCH_SECONDS = 0.0002
+"""How long a painting call waits for a reading thread. Python's 5 ms add up to a stalled frame."""
+
 NO_DISPLAY = (
     "There is no display to open the window on; see edgewise --help for what works without one."
 )
@@ -60,6 +63,7 @@ def start_qt() -> QApplication:
     app = QApplication(["edgewise"])
     qInstallMessageHandler(before)
     app.setApplicationName("Edgewise")
+    sys.setswitchinterval(SWITCH_SECONDS)
     return app
 
 

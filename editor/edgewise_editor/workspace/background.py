@@ -12,12 +12,11 @@ from edgewise.collector import collector_paused
 T = TypeVar("T")
 
 
-def wait_for(future: Future[T], *, hold_input: bool = False) -> T:
-    """The result, while the window goes on painting. Held keys and clicks arrive afterwards."""
-    loop, flags = QEventLoop(), QEventLoop.ProcessEventsFlag
-    queued = Qt.ConnectionType.QueuedConnection
+def wait_for(future: Future[T]) -> T:
+    """The result, while the window goes on working."""
+    loop, queued = QEventLoop(), Qt.ConnectionType.QueuedConnection
     future.add_done_callback(lambda _: QMetaObject.invokeMethod(loop, "quit", queued))
-    loop.exec(flags.ExcludeUserInputEvents if hold_input else flags.AllEvents)
+    loop.exec()
     return future.result()
 
 

@@ -1,6 +1,7 @@
 """The File and Help menus."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -128,7 +129,9 @@ def _list_recent(window: "Window", menu: QMenu) -> None:
     menu.clear()
     for path in window.preferences.recent:
         item = menu.addAction(no_mnemonic(str(path)))
-        item.triggered.connect(lambda _=False, path=path: window.open(path))
+        item.triggered.connect(
+            lambda _=False, path=path: window.bench.held.in_turn(partial(window.open, path))
+        )
     if menu.isEmpty():
         menu.addAction("Files that you open are listed here").setEnabled(False)
 

@@ -10,6 +10,7 @@ from edgewise_codegen.layout.file import Layout
 from edgewise_editor.canvas.intent import Change, Drop
 from edgewise_editor.canvas.view import Canvas
 from edgewise_editor.panels.palette_entries import PaletteEntry
+from edgewise_editor.workspace.canvas_field import CanvasField
 from edgewise_editor.workspace.parts import nodes_in, router_of
 from edgewise_editor.workspace.workbench import Workbench
 
@@ -19,6 +20,7 @@ class Gestures(QObject):
         super().__init__(bench)
         self._bench, self._canvas = bench, canvas
         self._drawing = False
+        self._field = bench.drafts.fields["canvas"] = CanvasField(canvas)
         self._copied: tuple[str, Layout] = "", Layout()
         bench.redraw.connect(self._draw)
         bench.selection_changed.connect(self._follow_selection)
@@ -172,11 +174,14 @@ class Gestures(QObject):
     def _draw(self) -> None:
         bench = self._bench
         layout = bench.file.layout(bench.shown) if bench.file and bench.shown else Layout()
+        typed = self._field.typed()
         self._drawing = True
         try:
             self._canvas.show_graph(bench.shown, layout, read_only=bench.past is not None)
         finally:
             self._drawing = False
+        if typed and not self._field.typed():
+            bench.drafts.hand_back(typed.texts)
         self._follow_selection()
 
     def _follow_selection(self) -> None:

@@ -1,11 +1,12 @@
 """One open file: its text, its layouts, one undo history over both, and the disk. No Qt."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from edgewise.errors import GraphError
+from edgewise.nodes.location import NODE_FILE
 from edgewise_codegen import Applied, Document
 from edgewise_codegen.layout.file import (
     Layout,
@@ -49,6 +50,7 @@ class OpenFile:
         self.document = document
         self.untitled = untitled
         self.recovered = False
+        self.unfinished: tuple[recovery.Unfinished, ...] = ()
         self.warnings: list[str] = []
         self._saved: Layouts = {} if untitled else self._load_layouts()
         self._chosen = self._saved
@@ -82,6 +84,12 @@ class OpenFile:
     @property
     def path(self) -> Path:
         return self.document.path
+
+    @property
+    def title(self) -> str:
+        """The file's name, with its folder's where that alone tells what it is."""
+        path = self.path
+        return f"{path.parent.name}/{path.name}" if path.name == NODE_FILE else path.name
 
     @property
     def is_module(self) -> bool:
@@ -189,20 +197,21 @@ class OpenFile:
         with self._step():
             self.document.reload()
 
-    def keep_draft(self) -> None:
-        """Bring the copy that survives a crash up to date."""
-        if not self.modified:
+    def keep_draft(self, unread: Mapping[Path, str]) -> None:
+        """Bring the copy that survives a crash up to date. `unread` texts are newer than ours."""
+        if not (self.modified or unread or self.unfinished):
             self.forget_draft()
             return
-        unsaved = self.document.unsaved
+        unsaved = {**self.document.unsaved, **unread}
         recovery.keep(
             recovery.Draft(
                 str(self.path),
                 self.untitled,
                 {str(path): text for path, text in unsaved.items()},
                 {str(path): self.document.saved_text(path) for path in unsaved},
-                layouts_to_text({**self._chosen, **self._placed}),
+                layouts_to_text({**self._chosen, **(self._placed if self.modified else {})}),
                 layouts_to_text(dict(self._saved)),
+                self.unfinished,
             )
         )
 
@@ -216,7 +225,8 @@ class OpenFile:
             self.document.restore(texts, None if self.untitled else bases)
             base = {} if self.untitled else layouts_from_text(draft.base_layouts)
             self._chosen = merge_layouts(base, layouts_from_text(draft.layouts), self._saved)
-        self.recovered = self.modified
+        self.unfinished = draft.unfinished
+        self.recovered = self.modified or bool(draft.unfinished)
 
     def _now(self) -> _Moment:
         return _Moment(self.document.depth, self._chosen, self._placed)
@@ -285,4 +295,4 @@ class OpenFile:
             save_layouts(self.path, layouts)
         self._saved = self._chosen = layouts
         self._placed, self._typing = {}, None
-        self.forget_draft()
+        self.keep_draft({})

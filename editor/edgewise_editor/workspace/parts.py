@@ -1,10 +1,12 @@
 """Find the parts of a graph: by name after an edit, inside subgraphs, and by line."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from edgewise.graph.topology import END, SEPARATOR, START, Edge, Key, Router
+from edgewise_codegen.layout.file import Note
 from edgewise_codegen.model import Graph, Part, Place
 from edgewise_editor.canvas.scene import node_title
 
@@ -31,9 +33,10 @@ def still_there(graph: Graph, parts: Sequence[Part]) -> tuple[Part, ...]:
     """`parts` as `graph` has them now, without those that it no longer has."""
     if not parts:
         return ()
-    known = {_identity(part): part for part in _all_parts(graph)}
+    kinds = set(map(type, parts))
+    known = {identity(part): part for part in all_parts(graph) if type(part) in kinds}
     found = (
-        known.get(_identity(part), part if locate(graph, part)[0] is not graph else None)
+        known.get(identity(part), part if locate(graph, part)[0] is not graph else None)
         for part in parts
     )
     return tuple(part for part in found if part is not None)
@@ -41,9 +44,9 @@ def still_there(graph: Graph, parts: Sequence[Part]) -> tuple[Part, ...]:
 
 def successor(before: Graph, after: Graph, part: Part) -> tuple[Part, ...]:
     """What an edit turned `part` into: the first new part of its kind, if there is one."""
-    known = set(map(_identity, _all_parts(before)))
-    new = (other for other in _all_parts(after) if _identity(other) not in known)
-    return tuple(other for other in new if type(other) is type(part))[:1]
+    old, new = ([p for p in all_parts(graph) if type(p) is type(part)] for graph in (before, after))
+    known = set(map(identity, old))
+    return tuple(other for other in new if identity(other) not in known)[:1]
 
 
 def locate(graph: Graph, part: Part) -> tuple[Graph, Part]:
@@ -76,20 +79,25 @@ def router_of(graph: Graph, edge: Edge) -> Router | None:
     return next((router for router in graph.topology.routers if edge in router.edges), None)
 
 
-def _all_parts(graph: Graph) -> list[Part]:
+def all_parts(graph: Graph) -> Iterator[Part]:
     topology = graph.topology
-    names = [START, END, *(node.name for node in topology.nodes)]
-    return [*names, *topology.edges, *topology.routers, *topology.keys]
+    names = (node.name for node in topology.nodes)
+    return chain((START, END), names, topology.edges, topology.routers, topology.keys)
 
 
-def _identity(part: Part) -> object:
+def identity(part: Part | Note) -> tuple[str | None, ...]:
+    """What stays the same while a part's settings change. Drafts store it."""
     match part:
+        case str():
+            return "node", part
+        case Edge():
+            return "edge", part.source, part.target, part.kind, part.label
         case Router():
-            return Router, part.source, part.name
+            return "router", part.source, part.name
         case Key():
-            return Key, part.name
-        case _:
-            return part
+            return "key", part.name
+        case Note():
+            return "note", part.id
 
 
 def _unprefixed(part: Part, prefix: str) -> Part:

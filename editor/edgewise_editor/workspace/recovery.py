@@ -19,13 +19,31 @@ from edgewise_codegen.files import FileError, read_bytes, write_atomically
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-VERSION = 1
+VERSION = 2
 SAVING_SECONDS = 10
 _OWNER = os.urandom(8).hex()
 
 
 class RecoveryError(GraphError):
     """A copy of unsaved edits cannot be read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Typed:
+    """Texts by the titles of their fields, and the `identity` of the part that they are for."""
+
+    part: tuple[str | None, ...]
+    texts: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Unfinished:
+    """Text that is not an edit yet: the `fields` that hold it, and the graph that was shown."""
+
+    fields: str
+    graph: str | None
+    trail: tuple[str, ...]
+    typed: Typed
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +56,7 @@ class Draft:
     bases: dict[str, str]
     layouts: str
     base_layouts: str
+    unfinished: tuple[Unfinished, ...] = ()
 
 
 def keep(draft: Draft) -> None:
@@ -115,15 +134,18 @@ def _read(file: Path) -> Draft | None:
     data = read_bytes(file)
     if data is None:
         return None
+    from pydantic import TypeAdapter
+
     try:
-        fields = dict(json.loads(data))
-        if fields.pop("version") > VERSION:
+        fields = json.loads(data)
+        if fields["version"] > VERSION:
             raise ValueError("a newer Edgewise wrote it")
-        return Draft(**fields)
+        return TypeAdapter(Draft).validate_python(fields)
     except (ValueError, TypeError, KeyError) as error:
         aside = file.replace(file.with_suffix(".unread"))
+        reason = str(error).partition("\n")[0]
         raise RecoveryError(
-            f"Some unsaved edits cannot be brought back ({error}). They are kept in {aside}."
+            f"Some unsaved edits cannot be brought back ({reason}). They are kept in {aside}."
         ) from error
 
 

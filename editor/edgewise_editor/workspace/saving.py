@@ -1,10 +1,10 @@
-"""Saving, closing, drafts and changes on disk, with the questions that they need."""
+"""Saving, closing and changes on disk, with the questions that they need."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QTimer
-from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from edgewise.errors import GraphError
 from edgewise_codegen import ChangedOnDisk, MergeConflict
@@ -16,7 +16,6 @@ from edgewise_editor.workspace.recovery import turn_to_save
 if TYPE_CHECKING:
     from edgewise_editor.workspace.workbench import Workbench
 
-DRAFT_MS = 150
 # Asking for a few files' times is cheap, and unlike change notices it needs no walk of the
 # project and works through symlinks, atomic saves and network drives.
 LOOK_MS = 300
@@ -30,18 +29,14 @@ class Saving(QObject):
         self._bench, self._window = bench, window
         self._seen: dict[OpenFile, Stamps] = {}
         self._project: Stamps = {}
-        self._draft = QTimer(self, singleShot=True, interval=DRAFT_MS)
-        self._draft.timeout.connect(self._keep_draft)
         self._look = QTimer(self, interval=LOOK_MS)
         self._look.timeout.connect(self.look_at_disk)
         self._look.start()
-        self._unkept: set[OpenFile] = set()
-        bench.graph_changed.connect(self._changed)
         bench.file_changed.connect(self._greet)
 
     def save(self, file: OpenFile, *, overwrite: bool = False) -> bool:
         """Save one tab, first taking in what changed on disk. A failure is reported."""
-        self._commit_typing()
+        self._bench.drafts.commit()
         if file.untitled:
             return self.save_as(file)
         try:
@@ -59,7 +54,7 @@ class Saving(QObject):
         return True
 
     def save_as(self, file: OpenFile) -> bool:
-        self._commit_typing()
+        self._bench.drafts.commit()
         path = ask_where_to_write(self._window, "Save as", file.path, f"*{file.path.suffix}")
         if path is None:
             return False
@@ -82,7 +77,7 @@ class Saving(QObject):
 
     def save_all(self) -> bool:
         """Save the modified tabs, except new graphs in the background, which need a name."""
-        self._commit_typing()
+        self._bench.drafts.commit()
         files = [f for f in self._bench.files if f is self._bench.file or not f.untitled]
         return all(self.save(file) for file in files if file.modified)
 
@@ -92,9 +87,7 @@ class Saving(QObject):
 
     def close_all(self) -> bool:
         """Ask about each modified tab. Unless the user backs out, stop watching the disk."""
-        if self._bench.typing.changing or not all(
-            self._may_close(file) for file in self._bench.files
-        ):
+        if not all(self._may_close(file) for file in self._bench.files):
             return False
         self.stop()
         for file in self._bench.files:
@@ -104,7 +97,7 @@ class Saving(QObject):
     def stop(self) -> None:
         self._bench.typing.settle()
         self._look.stop()
-        self._draft.stop()
+        self._bench.drafts.stop()
 
     def look_at_disk(self) -> None:
         bench = self._bench
@@ -120,7 +113,7 @@ class Saving(QObject):
 
     def _sync(self, file: OpenFile) -> None:
         if self._bench.typing.carry_out(file, file.sync):
-            self._unkept.add(file)
+            self._bench.drafts.outdate(file)
             self._bench.refresh()
 
     def _take_in(self, file: OpenFile) -> None:
@@ -136,7 +129,7 @@ class Saving(QObject):
     def _ask_whose(self, file: OpenFile, paths: tuple[Path, ...]) -> None:
         def take_theirs() -> None:
             self._bench.typing.carry_out(file, file.reload)
-            self._unkept.add(file)
+            self._bench.drafts.outdate(file)
             self._bench.refresh()
 
         self._bench.banners.post(
@@ -149,8 +142,8 @@ class Saving(QObject):
         )
 
     def _may_close(self, file: OpenFile) -> bool:
-        self._commit_typing()
-        if file.modified and (file.can_undo or not file.untitled):
+        self._bench.drafts.commit()
+        if file.unfinished or (file.modified and (file.can_undo or not file.untitled)):
             box = QMessageBox(self._window)
             box.setWindowTitle("Unsaved edits")
             box.setTextFormat(Qt.TextFormat.PlainText)
@@ -159,19 +152,23 @@ class Saving(QObject):
             box.setDefaultButton(Button.Save)
             answer = box.exec()
             box.deleteLater()
-            if answer != Button.Discard and not (answer == Button.Save and self.save(file)):
+            if answer != Button.Discard and not (answer == Button.Save and self._save_whole(file)):
                 return False
         self._bench.banners.dismiss(_conflict_key(file))
         return True
 
-    def _commit_typing(self) -> None:
-        """Fields hand over their text when they lose the focus, so take it away for a moment."""
-        QApplication.inputMethod().commit()
-        if field := self._window.focusWidget():
-            field.clearFocus()
-            if field.isVisible() and not self._window.focusWidget():
-                field.setFocus()
-        self._bench.typing.settle()
+    def _save_whole(self, file: OpenFile) -> bool:
+        """Save a tab that is to be closed. One with refused text in a field is shown instead."""
+        if not self.save(file):
+            return False
+        if file.unfinished:
+            self._bench.switch_to(file)
+            self._bench.banners.post(
+                "unfinished",
+                "The rest is saved, but a field holds text that cannot go into the file. "
+                "Correct it, or close again and discard it.",
+            )
+        return not file.unfinished
 
     def _saved(self, file: OpenFile) -> None:
         self._bench.banners.dismiss(_conflict_key(file))
@@ -191,20 +188,6 @@ class Saving(QObject):
     def _warn(self, file: OpenFile) -> None:
         while file.warnings:
             self._bench.banners.post("layout", file.warnings.pop(), tone="warning")
-
-    def _changed(self) -> None:
-        if self._bench.file:
-            self._unkept.add(self._bench.file)
-        if not self._draft.isActive():
-            self._draft.start()
-
-    def _keep_draft(self) -> None:
-        if self._bench.typing.reading:
-            self._draft.start()
-            return
-        files, self._unkept = self._unkept, set()
-        for file in files.intersection(self._bench.files):
-            file.keep_draft()
 
 
 def _conflict_key(file: OpenFile) -> str:

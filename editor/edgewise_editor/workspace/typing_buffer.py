@@ -8,9 +8,9 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QGuiApplication
 
 from edgewise_editor.workspace.background import uncollected, wait_for
+from edgewise_editor.workspace.held_input import HeldInput
 from edgewise_editor.workspace.open_file import OpenFile
 
 T = TypeVar("T")
@@ -28,8 +28,10 @@ class TypingBuffer(QObject):
     """`carry_out` has given a file back, whether or not it changed."""
     _finished = Signal()
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, held: HeldInput) -> None:
         super().__init__(parent)
+        self._held = held
+        self._is_large = False
         self._waiting: tuple[OpenFile, Path, str] | None = None
         self._reading: Future[None] | None = None
         self._changing: Future[Any] | None = None
@@ -55,19 +57,25 @@ class TypingBuffer(QObject):
         return self._changing is not None
 
     def carry_out(self, file: OpenFile, change: Callable[[], T]) -> T:
-        """Make a change to `file`. For a large one, the window paints but takes no input."""
+        """Make a change to `file`. For a large one, what would change the file is held."""
         self.settle()
         if not file.is_large:
             return change()
         future = self._worker.submit(lambda: uncollected(change))
         self._changing = future
-        QGuiApplication.setOverrideCursor(Qt.CursorShape.BusyCursor)
         try:
-            return wait_for(future, hold_input=True)
+            return self._wait_for(future)
         finally:
             self._changing = None
-            QGuiApplication.restoreOverrideCursor()
             self.released.emit()
+
+    def unread(self, file: OpenFile) -> dict[Path, str]:
+        """What was typed for `file` since the last pause."""
+        return (
+            {self._waiting[1]: self._waiting[2]}
+            if self._waiting and self._waiting[0] is file
+            else {}
+        )
 
     def put(self, file: OpenFile, path: Path, text: str) -> None:
         if self._waiting and self._waiting[:2] != (file, path):
@@ -82,7 +90,13 @@ class TypingBuffer(QObject):
             wait([self._changing])
         while self._waiting or self._reading:
             self._start()
+            if self._reading and self._is_large:
+                self._wait_for(self._reading)
             self._finish()
+
+    def _wait_for(self, future: Future[T]) -> T:
+        with self._held.hold():
+            return wait_for(future)
 
     def _start(self) -> None:
         if self._reading or not self._waiting:
@@ -97,7 +111,8 @@ class TypingBuffer(QObject):
             finally:
                 self._finished.emit()
 
-        self._reading = self._worker.submit(partial(uncollected, read) if file.is_large else read)
+        self._is_large = file.is_large
+        self._reading = self._worker.submit(partial(uncollected, read) if self._is_large else read)
 
     def _collect(self) -> None:
         self._finish()

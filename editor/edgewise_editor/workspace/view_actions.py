@@ -28,7 +28,10 @@ def add_view_actions(window: "Window") -> None:
         def enabled() -> bool:
             return (bench.shown if group == "zoom" else bench.root) is not None
 
-        return Action(f"view.{id}", title, run, "View", keys, icon, enabled, group=group)
+        looks = group == "zoom"
+        return Action(
+            f"view.{id}", title, run, "View", keys, icon, enabled, group=group, only_looks=looks
+        )
 
     def switch(id: str, title: str, turn: Callable[[bool], object], keys: str = "") -> Action:
         """A choice that starts out on, and is remembered."""
@@ -71,8 +74,7 @@ def add_view_actions(window: "Window") -> None:
             canvas.find()
 
     def inspect() -> None:
-        window.right.show()
-        window.side.reveal(window.inspector)
+        window.show_inspector()
         window.inspector.take_focus()
 
     def to_problems() -> None:
@@ -91,7 +93,7 @@ def add_view_actions(window: "Window") -> None:
     window.commands.add(
         Action("view.search", "Search", window.finder.show_all, "View", "Ctrl+K", "magnify"),
         view("", "find", "Find", find, "Ctrl+F"),
-        Action("view.menu", "Open the menu", window.show_menu, "View", "Alt+M"),
+        Action("view.menu", "Open the menu", window.show_menu, "View", "Alt+M", only_looks=True),
         zoom("fit", "Fit the graph", canvas.fit, "Ctrl+0", "fit-to-screen-outline"),
         zoom("zoom_in", "Zoom in", canvas.zoom_in, "Ctrl++; Ctrl+=", "magnify-plus-outline"),
         zoom("zoom_out", "Zoom out", canvas.zoom_out, "Ctrl+-", "magnify-minus-outline"),

@@ -50,7 +50,7 @@ class Window(QMainWindow):
         self.preferences.use_theme()
         self.banners = Banners(self)
         self.bench = bench = Workbench(self, self.banners)
-        self.commands = ActionTable(self)
+        self.commands = ActionTable(self, bench.held)
         self.canvas = Canvas()
         self.gestures = Gestures(bench, self.canvas)
         self.stage = Stage(bench, self.canvas)
@@ -103,8 +103,12 @@ class Window(QMainWindow):
     def show_settings(self, title: str = "") -> None:
         SettingsDialog(self, self._settings, title).open()
 
+    def show_inspector(self) -> None:
+        self.right.show()
+        self.side.reveal(self.inspector)
+
     def show_menu(self) -> None:
-        self.top_bar.menu_button.showMenu()
+        self.top_bar.show_menu()
 
     def show_start_page(self) -> None:
         """Show the start page. The open tabs stay, and come back with the next file."""
@@ -124,6 +128,10 @@ class Window(QMainWindow):
             QTimer.singleShot(0, self, self.first_painted.emit)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self.bench.held.holding:
+            event.ignore()
+            self.bench.held.in_turn(self.close)
+            return
         if not self.bench.saving.close_all():
             event.ignore()
             return
@@ -170,11 +178,16 @@ class Window(QMainWindow):
         bench.file_changed.connect(self._follow_file)
         bench.saved.connect(self._remember_file)
         bench.line_wanted.connect(lambda: self.right.show())
+        bench.held.canvas = canvas
+        bench.held.buttons += canvas.minimap, self.top_bar.menu_button
+        self.first_painted.connect(bench.drafts.start)
         self.first_painted.connect(self.problems.start)
         self.closing.connect(self.problems.stop)
         self.problems.checked.connect(self._show_problems)
         self.node_palette.chosen.connect(self.gestures.add)
-        self.code.editor.escaped.connect(lambda: self.stage.page.setFocus())
+        for escaped in (self.code.editor.escaped, self.inspector.escaped):
+            escaped.connect(lambda: self.stage.page.setFocus())
+        self.inspector.wanted.connect(self.show_inspector)
         canvas.dropped.connect(
             lambda key, at: self.gestures.add(self.node_palette.entries[key], at)
         )

@@ -13,12 +13,14 @@ from edgewise.errors import GraphError
 from edgewise.graph.topology import SEPARATOR, Topology
 from edgewise.project import project_root
 from edgewise_codegen import Applied, Document
-from edgewise_codegen.edits.kinds import Batch, Edit
+from edgewise_codegen.edits.kinds import Batch, Edit, EditRefused
 from edgewise_codegen.layout.file import Layout
 from edgewise_codegen.model import Graph, Part, ReadError
 from edgewise_codegen.read import find_graph
 from edgewise_editor.panels.banners import Banners, Tone
 from edgewise_editor.workspace.background import uncollected, wait_for
+from edgewise_editor.workspace.drafts import Drafts
+from edgewise_editor.workspace.held_input import HeldInput
 from edgewise_editor.workspace.open_file import Make, OpenFile, is_large
 from edgewise_editor.workspace.parts import still_there
 from edgewise_editor.workspace.saving import Saving
@@ -68,9 +70,11 @@ class Workbench(QObject):
         self._views: dict[OpenFile, _View] = {}
         self._view = _View(Path())
         self._filled: tuple[Graph, Graph] | None = None
-        self.typing = TypingBuffer(self)
+        self.held = HeldInput(window)
+        self.typing = TypingBuffer(self, self.held)
         self.typing.read.connect(self.refresh)
         self.typing.typed.connect(lambda: banners.dismiss("message"))
+        self.drafts = Drafts(self)
         self.saving = Saving(self, window)
 
     @property
@@ -109,9 +113,10 @@ class Workbench(QObject):
         return True
 
     def switch_to(self, file: OpenFile | None, root: Path | None = None) -> None:
-        self.typing.settle()
         if file and file is self.file:
             return
+        self.drafts.commit()
+        self.drafts.leave()
         self.banners.dismiss("message")
         self._leave_past()
         if file and file not in self._views:
@@ -129,6 +134,7 @@ class Workbench(QObject):
         file.forget_draft()
         del self._views[file]
         if file is self.file:
+            self.drafts.leave()
             self.switch_to(self.files[max(index - 1, 0)] if self._views else None)
         self.tabs_changed.emit()
 
@@ -143,15 +149,15 @@ class Workbench(QObject):
 
     def pick(self, graph: str) -> None:
         """Show another graph of the current file."""
+        self.drafts.commit()
         self._leave_past()
         self._view.graph = graph
-        self.enter(())
+        self._show(())
 
     def enter(self, trail: Sequence[str]) -> None:
         """Show the subgraph that `trail` leads to from the top."""
-        self._view.trail, self._view.selection = tuple(trail), ()
-        self._resolve()
-        self._announce(selection_changed=True)
+        self.drafts.commit()
+        self._show(tuple(trail))
 
     def select(self, parts: Sequence[Part]) -> None:
         if tuple(parts) != self.selection:
@@ -171,13 +177,19 @@ class Workbench(QObject):
         self, make: Make | None, arrange: Callable[[Applied | None], Layout | None]
     ) -> bool:
         """Make one undo step in the shown graph, and select what it adds. A refusal is reported."""
+        if self.typing.changing:
+            return False
         self.typing.settle()
         file = self.file
-        if not (file and self.shown) or self.past or self.typing.changing:
+        if not (file and self.shown) or self.past:
             return False
 
         def edit(document: Document) -> Applied | None:
-            return self.typing.carry_out(file, partial(make, document)) if make else None
+            applied = self.typing.carry_out(file, partial(make, document)) if make else None
+            for other in self.files if applied else ():
+                if applied and other is not file and other.document.unsaved.keys() & applied.paths:
+                    raise EditRefused(f"Save {other.title} first: this changes it too.")
+            return applied
 
         try:
             applied = file.change(self.shown, edit, arrange)
@@ -197,6 +209,13 @@ class Workbench(QObject):
     def redo(self) -> None:
         self._travel(OpenFile.redo)
 
+    def reread(self, files: Sequence[OpenFile]) -> None:
+        """Read the graphs of `files` again, as something that they depend on has changed."""
+        for file in files:
+            self.typing.carry_out(file, file.document.reread)
+        if files:
+            self.refresh()
+
     def save_all(self) -> bool:
         return self.saving.save_all()
 
@@ -213,7 +232,7 @@ class Workbench(QObject):
             self.refresh()
 
     def show_past(self, title: str, topology: Topology, source: str) -> None:
-        self.typing.settle()
+        self.drafts.commit()
         if self.file is None:
             return
         now = self.graph or Graph("", self.file.path, 1, "edgewise", topology)
@@ -237,6 +256,11 @@ class Workbench(QObject):
         self._resolve()
         self._announce(selection_changed=self.selection != before)
 
+    def _show(self, trail: tuple[str, ...]) -> None:
+        self._view.trail, self._view.selection = trail, ()
+        self._resolve()
+        self._announce(selection_changed=True)
+
     def _read(self, path: Path) -> OpenFile:
         """Open a file. A large one is read on another thread, while the window goes on working."""
         if not (self._window.isVisible() and is_large(path)):
@@ -253,6 +277,7 @@ class Workbench(QObject):
         return next((file for file in self._views if file.path == path), None)
 
     def _travel(self, move: Callable[[OpenFile], None]) -> None:
+        self.drafts.commit()
         if self.file and not self.past:
             self.typing.carry_out(self.file, partial(move, self.file))
             self.banners.dismiss("message")
@@ -272,7 +297,7 @@ class Workbench(QObject):
         return next(chosen, None) or find_graph(reading, None)
 
     def _resolve(self) -> None:
-        view = self._view
+        view, before = self._view, self.shown
         self.graph = self._picked()
         if self._filled and self._filled[0] is self.graph:
             self.graph = self._filled[1]
@@ -288,7 +313,8 @@ class Workbench(QObject):
             if self.file and inner.path != self.file.path:
                 inner = replace(inner, id=self.shown.id + SEPARATOR + name)
             self.shown = inner
-        view.selection = still_there(self.shown, view.selection) if self.shown else ()
+        if self.shown is not before:
+            view.selection = still_there(self.shown, view.selection) if self.shown else ()
 
     def _announce(self, *, selection_changed: bool) -> None:
         self.redraw.emit()

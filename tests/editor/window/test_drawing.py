@@ -157,13 +157,19 @@ def test_retry_timeout_and_defer_are_set_by_tabbing_through_the_inspector(user):
     assert (settings.timeout, settings.defer) == (1.5, True)
 
 
-def test_a_refused_value_is_explained_and_the_field_goes_back(user):
+def test_a_refused_value_is_explained_and_stays_until_it_is_taken_back(user):
     user.select("send")
     user.fill("Attempts", "many\n")
     assert 'Attempts takes a whole number above 0, not "many"' in user.messages
     user.fill("Name", "draft\n")
     assert "draft" in user.messages
-    assert (user.find("Name").text(), user.find("Attempts").text()) == ("send", "")
+    assert (user.find("Name").text(), user.find("Name").property("role")) == ("draft", "invalid")
+    user.press("Esc")
+    assert (user.find("Name").text(), user.find("Attempts").text()) == ("send", "many")
+    user.press("Esc")
+    assert user.canvas.hasFocus()
+    user.select("draft")
+    assert (user.find("Attempts").text(), user.bench.file.modified) == ("", False)
     assert not user.bench.file.modified
 
 
@@ -228,4 +234,5 @@ def test_a_prompt_in_a_new_graph_is_written_where_the_graph_is_saved(user_of, tm
     user.will_pick(tmp_path / "flow.py")
     user.drop("Prompt", user.canvas.rect().center())
     (node,) = user.nodes
+    user.bench.save_all()
     assert (tmp_path / "nodes" / node / "node.yaml").exists()

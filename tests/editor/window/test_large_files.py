@@ -3,7 +3,10 @@
 import threading
 
 import pytest
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtGui import QInputMethodEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from edgewise import START
 from edgewise.graph.topology import Edge
@@ -38,6 +41,30 @@ def threads(monkeypatch):
     return seen
 
 
+@pytest.fixture
+def during_edit(user_of, large):
+    """A user, and a way to act while a node is being added. The edit waits for the act."""
+    user = opened(user_of, large)
+
+    def during(act):
+        acted = threading.Event()
+
+        def make(document):
+            assert acted.wait(30)
+            return document.apply(AddNode("builder", "audit"))
+
+        def run():
+            try:
+                act(user.window.windowHandle())
+            finally:
+                acted.set()
+
+        QTimer.singleShot(0, run)
+        assert user.bench.perform(make, lambda _: None)
+
+    return user, during
+
+
 def opened(user_of, path):
     user = user_of(path)
     user.wait_until(lambda: user.bench.file is not None)
@@ -65,18 +92,70 @@ def test_launch_edits_checks_undo_and_merges_keep_off_the_windows_thread(user_of
     assert threading.main_thread() not in threads
 
 
-def test_nothing_else_changes_or_closes_a_file_that_is_being_edited(user_of, large):
-    user, meanwhile = opened(user_of, large), []
-    original = user.text
-
-    def interfere():
-        meanwhile.extend([user.bench.apply(AddNode("builder", "other")), user.window.close()])
-
-    QTimer.singleShot(0, interfere)
-    assert user.bench.apply(AddNode("builder", "audit"))
+def test_nothing_else_changes_a_file_that_is_being_edited_and_closing_waits(during_edit):
+    (user, during), meanwhile, asked = during_edit, [], []
+    user.when_asked(lambda box: (asked.append(user.nodes), box.reject()))
+    during(
+        lambda _: meanwhile.extend(
+            [user.bench.apply(AddNode("builder", "other")), user.window.close()]
+        )
+    )
     assert meanwhile == [False, False]
-    user.press("Ctrl+Z")
-    assert user.text == original
+    user.wait_until(lambda: bool(asked))
+    assert asked[0][-2:] == ["send", "audit"]
+
+
+def test_the_canvas_pans_and_zooms_and_the_menu_opens_during_an_edit(during_edit):
+    user, during = during_edit
+    canvas, seen = user.canvas, []
+
+    def look_around(screen):
+        middle = canvas.mapTo(user.window, canvas.rect().center())
+        seen.append(canvas.camera)
+        QTest.keyRelease(screen, Qt.Key.Key_Delete)
+        QTest.wheelEvent(screen, middle, QPoint(0, 120))
+        seen.append(canvas.camera)
+        QTest.keyClick(screen, Qt.Key.Key_Minus, Qt.KeyboardModifier.ControlModifier)
+        QTest.keyClick(screen, Qt.Key.Key_Minus, Qt.KeyboardModifier.ControlModifier)
+        seen.append(canvas.camera)
+        QTest.keyPress(screen, Qt.Key.Key_Space)
+        for button in (Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton):
+            QTest.mousePress(screen, button, pos=middle)
+            QTest.mouseMove(screen, middle + QPoint(30, 0))
+            QTest.mouseRelease(screen, button, pos=middle + QPoint(30, 0))
+            seen.append(canvas.camera)
+        QTest.keyRelease(screen, Qt.Key.Key_Space)
+        QTest.keyClick(screen, Qt.Key.Key_M, Qt.KeyboardModifier.AltModifier)
+        seen.append(QApplication.activePopupWidget())
+        seen[-1].close()
+        user.window.commands.trigger("edit.undo")
+
+    during(look_around)
+    assert len(set(map(repr, seen))) == 6
+    assert "audit" in user.nodes
+    user.wait_until(lambda: "audit" not in user.nodes)
+
+
+def test_keys_and_clicks_during_an_edit_meet_the_new_graph_in_order(during_edit):
+    user, during = during_edit
+
+    def rename_and_add_a_key(screen):
+        QTest.keyClick(screen, Qt.Key.Key_F2)
+        for letter in "a-c":
+            QTest.keyClick(screen, letter)
+        composed = QInputMethodEvent()
+        composed.setCommitString("审核")
+        QApplication.sendEvent(QApplication.focusWidget(), composed)
+        QTest.keyClick(screen, Qt.Key.Key_Return)
+        plus = user.find("Add a state key…")
+        at = plus.mapTo(user.window, plus.rect().center())
+        QTest.mouseClick(screen, Qt.MouseButton.LeftButton, pos=at)
+        QTest.keyClick(screen, "k")
+        QTest.keyClick(screen, Qt.Key.Key_Return)
+
+    during(rename_and_add_a_key)
+    user.wait_until(lambda: user.bench.shown.topology.keys[-1].name == "k")
+    assert user.nodes[-2:] == ["send", "a-c审核"]
 
 
 def test_a_long_chain_opens_at_its_start_and_f_shows_all_of_it(user_of, tmp_path):

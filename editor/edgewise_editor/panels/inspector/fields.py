@@ -10,10 +10,10 @@ from edgewise_codegen.edits.kinds import Edit
 from edgewise_editor.canvas.scene import node_title
 from edgewise_editor.panels.inspector.forms import Answer, Choice, Fact, Flag, Row, Text
 from edgewise_editor.panels.widgets import icon_button, no_mnemonic, row, tooltip
-from edgewise_editor.theme import font
+from edgewise_editor.theme import font, set_role
 
-Commit = Callable[[Callable[[], Edit]], None]
-"""Takes a function, as making the edit from what was entered may be refused too."""
+Commit = Callable[[Callable[[], Edit]], bool]
+"""Says whether the edit was made. It takes a function, as making the edit may be refused too."""
 
 
 class Line(QLineEdit):
@@ -29,9 +29,10 @@ class Line(QLineEdit):
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape:
+        if event.key() == Qt.Key.Key_Escape and self.text() != self.kept:
             self.setText(self.kept)
-        super().keyPressEvent(event)
+        else:
+            super().keyPressEvent(event)
 
 
 class Menu(QComboBox):
@@ -61,13 +62,17 @@ class FactField(QLabel):
 
 
 class TextField(QWidget):
+    """Text that is refused stays, marked, until it is corrected or taken back."""
+
     def __init__(self, text: Text, commit: Commit) -> None:
         super().__init__()
         self._row, self._commit = text, commit
+        self._refused: str | None = None
         self._line = Line()
+        self._line.textChanged.connect(lambda: self._mark(None))
         self._line.setFont(font(12, mono=True))
         self._line.setAccessibleName(text.label)
-        self._line.editingFinished.connect(self._finish)
+        self._line.editingFinished.connect(self.finish)
         field: QWidget = self._line
         if text.options:
             field = menu = Menu()
@@ -75,24 +80,54 @@ class TextField(QWidget):
             menu.setLineEdit(self._line)
             menu.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
             menu.addItems(text.options)
-            menu.activated.connect(self._finish)
+            menu.activated.connect(self.finish)
             self._line.clear()
         row(field, on=self)
         self.setFocusProxy(field)
 
+    @property
+    def title(self) -> str:
+        return self._row.label
+
+    @property
+    def typed(self) -> str | None:
+        """The text, if it is not the file's."""
+        return None if self._line.text() == self._line.kept else self._line.text()
+
+    @property
+    def untried(self) -> bool:
+        return self.typed not in (None, self._refused)
+
     def show_row(self, text: Text) -> None:
-        typing = self._line.hasFocus() and self._line.text() != self._line.kept
-        self._row, self._line.kept = text, text.value
+        """What is being typed stays, unless the value that it was to replace has changed."""
+        if text.value != self._line.kept:
+            self._line.kept = text.value
+            self.take_back()
+        self._row = text
         self._line.setPlaceholderText(text.hint)
         self.setToolTip(text.hint and tooltip(text.hint))
-        if not typing and self._line.text() != text.value:
-            self._line.setText(text.value)
 
-    def _finish(self) -> None:
-        entered, edit = self._line.text(), self._row.edit
-        if entered != self._line.kept:
+    def take_back(self) -> None:
+        if self.typed is not None:
+            self._line.setText(self._line.kept)
+
+    def resume(self, text: str) -> None:
+        self.setFocus()
+        self._line.selectAll()
+        self._line.insert(text)
+
+    def finish(self) -> None:
+        entered, kept, edit = self.typed, self._line.kept, self._row.edit
+        if entered is not None:
             self._line.kept = entered
-            self._commit(lambda: edit(entered.strip()))
+            if not self._commit(lambda: edit(entered.strip())):
+                self._line.kept = kept
+                self._mark(entered)
+
+    def _mark(self, refused: str | None) -> None:
+        if refused != self._refused:
+            self._refused = refused
+            set_role(self._line, "" if refused is None else "invalid")
 
 
 class ChoiceField(Menu):
@@ -135,17 +170,17 @@ class AnswerField(QWidget):
     def __init__(self, answer: Answer, commit: Commit) -> None:
         super().__init__()
         self._row = answer
-        self._text = TextField(answer.text, commit)
+        self.text = TextField(answer.text, commit)
         self._target = ChoiceField(answer.target, commit)
         title = f"Remove {answer.label.lower()}"
         remove = icon_button("close", title, lambda: commit(lambda: self._row.remove))
-        layout = row(self._text, self._target, remove, on=self, spacing=4)
+        layout = row(self.text, self._target, remove, on=self, spacing=4)
         layout.setStretch(0, 1)
         layout.setStretch(1, 1)
 
     def show_row(self, answer: Answer) -> None:
         self._row = answer
-        self._text.show_row(answer.text)
+        self.text.show_row(answer.text)
         self._target.show_row(answer.target)
 
 

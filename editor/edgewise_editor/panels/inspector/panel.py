@@ -4,16 +4,26 @@ from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFormLayout, QGridLayout, QScrollArea, QWidget
 
 from edgewise.errors import GraphError
 from edgewise_codegen.edits.kinds import Edit
-from edgewise_editor.panels.inspector.fields import FactField, Field, field_for
+from edgewise_codegen.model import Graph, Part
+from edgewise_editor.panels.inspector.fields import (
+    AnswerField,
+    FactField,
+    Field,
+    TextField,
+    field_for,
+)
 from edgewise_editor.panels.inspector.forms import Form, Row, form_for
 from edgewise_editor.panels.widgets import ShortLabel, button, column, label, row
 from edgewise_editor.workspace.actions import ActionTable
-from edgewise_editor.workspace.parts import successor
+from edgewise_editor.workspace.open_file import OpenFile
+from edgewise_editor.workspace.parts import all_parts, identity, still_there, successor
+from edgewise_editor.workspace.recovery import Typed
 from edgewise_editor.workspace.workbench import Workbench
 
 BUTTON_GROUP = "structure"
@@ -21,12 +31,19 @@ BUTTON_GROUP = "structure"
 
 
 class Inspector(QScrollArea):
+    escaped = Signal()
+    wanted = Signal()
+    """There is something in it that the user has to see."""
+
     def __init__(self, bench: Workbench, commands: ActionTable) -> None:
         super().__init__()
         self._bench, self._commands = bench, commands
         self._fields: dict[tuple[object, ...], Field] = {}
         self._offered: list[str] = []
-        self._shown: tuple[object, ...] = ()
+        self._file: OpenFile | None = None
+        self._graph: Graph | None = None
+        self._parts: tuple[Part, ...] = ()
+        self._touched = False
         self._title = ShortLabel(role="title")
         self._note = label(role="muted")
         self._hint = label(role="muted")
@@ -56,6 +73,7 @@ class Inspector(QScrollArea):
         bench.graph_changed.connect(self._soon.start)
         bench.typing.released.connect(self._soon.start)
         bench.selection_changed.connect(self._soon.start)
+        bench.drafts.fields["inspector"] = self
 
     def add_section(self, widget: QWidget) -> None:
         """Show `widget` above the form. Its owner hides it when it has nothing to say."""
@@ -70,26 +88,78 @@ class Inspector(QScrollArea):
         if first := next(fields, None):
             first.setFocus(Qt.FocusReason.TabFocusReason)
 
+    def typed(self) -> Typed | None:
+        texts = {f.title: f.typed for f in self._text_fields() if f.typed is not None}
+        return Typed(identity(self._parts[0]), texts) if texts and self._is_current else None
+
+    def commit(self) -> None:
+        for field in self._text_fields():
+            field.finish()
+
+    def resume(self, typed: Typed) -> bool:
+        bench = self._bench
+        parts = (
+            [p for p in all_parts(bench.shown) if identity(p) == typed.part] if bench.shown else []
+        )
+        bench.select(parts)
+        self._show()
+        fields = [field for field in self._text_fields() if field.title in typed.texts]
+        for field in fields:
+            self.wanted.emit()
+            field.resume(typed.texts[field.title])
+        return len(fields) == len(typed.texts)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self._soon.start()
+            self.escaped.emit()
+        else:
+            super().keyPressEvent(event)
+
+    @property
+    def _is_current(self) -> bool:
+        """Whether the form is of the graph that an edit would go to."""
+        shown, ours = self._bench.shown, self._graph
+        return bool(self._file is self._bench.file and shown and ours and shown.id == ours.id)
+
+    def _text_fields(self) -> list[TextField]:
+        fields = (f.text if isinstance(f, AnswerField) else f for f in self._fields.values())
+        return [field for field in fields if isinstance(field, TextField)]
+
+    def _untried(self) -> dict[str, str]:
+        return {field.title: field.typed or "" for field in self._text_fields() if field.untried}
+
     def _show(self) -> None:
         bench = self._bench
         if bench.typing.reading:
             return
+        typing = self._untried() if self._file is bench.file else {}
+        same_graph = bench.shown and self._is_current
+        before = still_there(bench.shown, self._parts) if bench.shown and same_graph else ()
+        # A run may move the selection, but not from under someone's fingers.
+        parts = before if typing and before else bench.selection
+        same = bool(before) and parts == before
         # While the code does not parse, the last form stays, as the last picture does.
         broken = bool(bench.file and bench.file.error and bench.editable)
-        for field in self._fields.values():
-            field.setEnabled(not broken)
-        if broken and self._shown == (bench.file, bench.selection):
-            return
-        self._shown = bench.file, bench.selection
+        if not (same and (broken or (bench.shown is self._graph and not self._touched))):
+            self._file, self._graph, self._parts = bench.file, bench.shown, parts
+            self._touched = False
+            for field in () if same else self._text_fields():
+                field.take_back()
+            self._show_form(editable=bench.editable and not broken)
+            bench.drafts.hand_back(dict(typing.items() - self._untried().items()))
+        for shown in self._fields.values():
+            shown.setEnabled(not broken or shown.isAncestorOf(self.focusWidget()))
+        self._show_buttons()
+
+    def _show_form(self, *, editable: bool) -> None:
         form = Form("", hint="Open a graph to see its parts here.")
-        if bench.file and bench.shown:
-            document = bench.file.document if bench.editable and not broken else None
-            form = form_for(document, bench.shown, bench.selection)
+        if self._file and self._graph:
+            form = form_for(self._file.document if editable else None, self._graph, self._parts)
         self._title.setText(form.title)
         self._hint.setText(form.hint)
         self._hint.setVisible(bool(form.hint))
         self._show_rows(form.rows)
-        self._show_buttons()
 
     def _show_rows(self, rows: tuple[Row, ...]) -> None:
         """Keep the fields that stay, so that tabbing from one to the next goes on working."""
@@ -149,14 +219,18 @@ class Inspector(QScrollArea):
             alone = index == len(offered) - 1 and index % 2 == 0
             self._buttons.addWidget(new, index // 2, index % 2, 1, 2 if alone else 1)
 
-    def _commit(self, make: Callable[[], Edit]) -> None:
+    def _commit(self, make: Callable[[], Edit]) -> bool:
         bench = self._bench
         before, selection = bench.shown, bench.selection
+        if not self._is_current:
+            return False
+        self._touched = True
         self._soon.start()
         try:
-            edit = make()
+            done = bench.apply(make())
         except GraphError as refusal:
             bench.report(str(refusal))
-            return
-        if bench.apply(edit) and before and bench.shown and selection and not bench.selection:
+            done = False
+        if done and before and bench.shown and selection and not bench.selection:
             bench.select(successor(before, bench.shown, selection[0]))
+        return done
