@@ -2,7 +2,7 @@
 
 A launch is timed from before the process starts until the canvas has painted the example. A
 gesture is timed from its last input event until the window has painted the result. A stall is the
-longest time in which the window's event loop did not turn, and so painted nothing.
+longest time between two frames while the canvas is being panned.
 """
 
 import os
@@ -10,12 +10,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
 from edgewise_editor.examples import copy_example, examples
-from tests.benchmarks.bench_codegen import module_text
 from tests.benchmarks.report import LARGE, against_limit, heading
 
 ROUNDS = 7
@@ -53,129 +51,6 @@ def launch(program, *arguments):
     )
 
 
-def gestures(folder, nodes, limit):
-    from PySide6.QtCore import QPoint, Qt
-    from PySide6.QtTest import QTest
-    from PySide6.QtWidgets import QApplication
-
-    from edgewise.project import Target
-    from edgewise_editor.workspace import application
-
-    path = folder / f"pipeline_{nodes}.py"
-    path.write_text(module_text(nodes))
-    window = application.open_window(Target(path))
-    application.install_features(window)
-    window.activateWindow()
-    canvas, bench, left = window.canvas, window.bench, Qt.MouseButton.LeftButton
-    while not (canvas.settled and window.isActiveWindow()):
-        QTest.qWait(20)
-    canvas.zoom_reset()
-
-    def key(code, modifier=Qt.KeyboardModifier.NoModifier):
-        return lambda: QTest.keyClick(QApplication.focusWidget(), code, modifier)
-
-    def drag(start, end):
-        QTest.mousePress(canvas, left, pos=start)
-        QTest.mouseMove(canvas, end)
-        return lambda: QTest.mouseRelease(canvas, left, pos=end)
-
-    def typed(opener, text):
-        opener()
-        QTest.keyClicks(QApplication.focusWidget(), text)
-        return key(Qt.Key.Key_Return)
-
-    def undo():
-        key(Qt.Key.Key_Delete)()
-        return key(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
-
-    ready = {
-        "Move a node": lambda: drag(canvas.point_of("n21"), canvas.point_of("n21") + QPoint(90, 0)),
-        "Connect two nodes": lambda: drag(canvas.port_of("n21"), canvas.point_of("n23")),
-        "Add a node": lambda: typed(key(Qt.Key.Key_A), "function"),
-        "Rename a node": lambda: typed(key(Qt.Key.Key_F2), "renamed"),
-        "Delete a node": lambda: key(Qt.Key.Key_Delete),
-        "Undo": undo,
-    }
-    for title, prepare in ready.items():
-        times = []
-        for _ in range(ROUNDS):
-            bench.select(["n21"])
-            canvas.setFocus()
-            QTest.qWait(50)
-            finish = prepare()
-            QTest.qWait(200)
-            before = bench.file.text, canvas.arrangement
-            started = time.perf_counter()
-            finish()
-            QApplication.processEvents()
-            times.append(time.perf_counter() - started)
-            assert (bench.file.text, canvas.arrangement) != before, window.banners.texts
-            while bench.file.can_undo:
-                bench.undo()
-        against_limit(f"{title}, {nodes:,} nodes", median(times) * 1000, "ms", limit)
-    window.close()
-
-
-def stalls(folder, nodes):
-    from PySide6.QtCore import QEventLoop, QTimer
-
-    from edgewise.project import Target
-    from edgewise_codegen import AddNode
-    from edgewise_editor.workspace import application
-
-    path = folder / f"large_{nodes}.py"
-    path.write_text(module_text(nodes))
-    window = None
-
-    def measure(title, work, done=lambda: True):
-        loop, beats = QEventLoop(), [time.perf_counter()]
-
-        def beat():
-            beats.append(time.perf_counter())
-            if started and window.bench.file and done() and window.canvas.settled:
-                loop.quit()
-
-        def start():
-            work()
-            started.append(True)
-
-        started, heart = [], QTimer(interval=2, timeout=beat)
-        heart.start()
-        QTimer.singleShot(0, start)
-        loop.exec()
-        heart.stop()
-        longest = max(after - before for before, after in pairwise(beats))
-        against_limit(f"Longest stall: {title}, {nodes:,} nodes", longest * 1000, "ms")
-        against_limit(f"Until done: {title}, {nodes:,} nodes", (beats[-1] - beats[0]) * 1000, "ms")
-
-    def open_window():
-        nonlocal window
-        window = application.open_window(Target(path))
-        window.first_painted.disconnect(window.problems.start)
-
-    def check():
-        window.problems.checked.connect(lambda: checked.append(True))
-        window.problems.start()
-
-    def change_on_disk():
-        path.write_text(path.read_text().replace("text = state", "text =  state", 1))
-
-    checked = []
-    measure("open at launch and lay out", open_window)
-    bench = window.bench
-    measure("check", check, lambda: checked)
-    for title, work, done in (
-        ("add a node", lambda: bench.apply(AddNode("builder", "audit")), lambda: True),
-        ("undo", bench.undo, lambda: True),
-        ("redo", bench.redo, lambda: True),
-        ("merge a change on disk", change_on_disk, lambda: "text =  state" in bench.file.text),
-    ):
-        checked.clear()
-        measure(title, work, lambda done=done: checked and done())
-    bench.save_all()
-    window.close()
-
-
 def main(folder):
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
         screen = folder / "screen.json"
@@ -195,6 +70,8 @@ def main(folder):
     against_limit("Launch of an empty Qt window, for scale", empty, "ms")
 
     from edgewise_editor.workspace.application import start_qt
+    from tests.benchmarks.window_gestures import gestures
+    from tests.benchmarks.window_stalls import stalls
 
     start_qt()
     gestures(folder, 200, 50)
