@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
@@ -25,6 +25,9 @@ _LOOKS = {
 
 
 class Banners(QObject):
+    covered = Signal(QRect)
+    """The part of the screen that banners hide."""
+
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
         self._window = self._over = window
@@ -88,7 +91,7 @@ class Banners(QObject):
 
     def _arrange(self) -> None:
         foot = self._over.mapTo(self._window, QPoint(12, self._over.height()))
-        bottom = foot.y() - 12
+        bottom, covered = foot.y() - 12, QRect()
         for frame, message in reversed(self._shown.values()):
             around = frame.sizeHint().width() - message.sizeHint().width()
             wanted = around + message.fontMetrics().horizontalAdvance(message.text()) + 8
@@ -100,3 +103,5 @@ class Banners(QObject):
             frame.setGeometry(foot.x(), bottom - height, width, height)
             frame.raise_()
             bottom -= height + 6
+            covered |= QRect(frame.mapToGlobal(QPoint()), frame.size())
+        self.covered.emit(covered)

@@ -1,6 +1,8 @@
 """Keeps all that is unsaved where it outlives a crash, down to the text in a field."""
 
+from collections import deque
 from collections.abc import Iterable, Mapping
+from concurrent.futures import Future
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
@@ -37,6 +39,7 @@ class Drafts(QObject):
         self._bench = bench
         self._in_fields: OpenFile | None = None
         self._unkept: set[OpenFile] = set()
+        self._writing: deque[Future[None]] = deque()
         self._started = False
         self._keeping = QTimer(self, interval=KEEP_MS)
         self._keeping.timeout.connect(self._keep)
@@ -114,9 +117,11 @@ class Drafts(QObject):
 
     def _keep(self) -> None:
         bench = self._bench
-        if bench.typing.reading:
+        while self._writing and self._writing[0].done():
+            self._writing.popleft().result()
+        if bench.typing.reading or self._writing:
             return
         self._note()
         files, self._unkept = self._unkept, set()
         for file in files.intersection(bench.files):
-            file.keep_draft(bench.typing.unread(file))
+            self._writing.append(file.keep_draft(bench.typing.unread(file)))

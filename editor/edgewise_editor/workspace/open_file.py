@@ -1,8 +1,10 @@
 """One open file: its text, its layouts, one undo history over both, and the disk. No Qt."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from edgewise.errors import GraphError
@@ -197,23 +199,16 @@ class OpenFile:
         with self._step():
             self.document.reload()
 
-    def keep_draft(self, unread: Mapping[Path, str]) -> None:
+    def keep_draft(self, unread: Mapping[Path, str]) -> Future[None]:
         """Bring the copy that survives a crash up to date. `unread` texts are newer than ours."""
         if not (self.modified or unread or self.unfinished):
-            self.forget_draft()
-            return
+            return recovery.keep(self.path, lambda: None)
         unsaved = {**self.document.unsaved, **unread}
-        recovery.keep(
-            recovery.Draft(
-                str(self.path),
-                self.untitled,
-                {str(path): text for path, text in unsaved.items()},
-                {str(path): self.document.saved_text(path) for path in unsaved},
-                layouts_to_text({**self._chosen, **(self._placed if self.modified else {})}),
-                layouts_to_text(dict(self._saved)),
-                self.unfinished,
-            )
-        )
+        texts = {str(path): text for path, text in unsaved.items()}
+        bases = {str(path): self.document.saved_text(path) for path in unsaved}
+        layouts = {**self._chosen, **(self._placed if self.modified else {})}, dict(self._saved)
+        head = partial(recovery.Draft, str(self.path), self.untitled, unfinished=self.unfinished)
+        return recovery.keep(self.path, lambda: head(texts, bases, *map(layouts_to_text, layouts)))
 
     def forget_draft(self) -> None:
         recovery.forget(self.path)
@@ -295,4 +290,4 @@ class OpenFile:
             save_layouts(self.path, layouts)
         self._saved = self._chosen = layouts
         self._placed, self._typing = {}, None
-        self.keep_draft({})
+        self.keep_draft({}).result()

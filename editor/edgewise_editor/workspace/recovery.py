@@ -3,7 +3,8 @@
 import atexit
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 VERSION = 2
 SAVING_SECONDS = 10
 _OWNER = os.urandom(8).hex()
+# Drafts are written and removed in the order asked, and no keystroke waits for the disk.
+_disk = ThreadPoolExecutor(1, "drafts")
 
 
 class RecoveryError(GraphError):
@@ -59,21 +62,29 @@ class Draft:
     unfinished: tuple[Unfinished, ...] = ()
 
 
-def keep(draft: Draft) -> None:
-    _hold_lock(_folder())
-    data = json.dumps({"version": VERSION, **asdict(draft)})
-    write_atomically(_file(Path(draft.path)), data.encode())
+def keep(path: Path, make: Callable[[], Draft | None]) -> Future[None]:
+    """Store what `make` gives, on another thread, as the draft for `path`. None removes it."""
+    file = _file(path)
+
+    def write() -> None:
+        if draft := make():
+            _hold_lock(file.parent)
+            write_atomically(file, json.dumps({"version": VERSION, **asdict(draft)}).encode())
+        else:
+            file.unlink(missing_ok=True)
+
+    return _disk.submit(write)
 
 
 def forget(path: Path) -> None:
-    _file(path).unlink(missing_ok=True)
+    keep(path, lambda: None).result()
 
 
 def find(path: Path) -> Draft | None:
     """Take over the draft for `path`. One that cannot be read is kept aside and reported."""
     ours = _file(path)
     if not ours.exists() and (left := _abandoned(_digest(path))):
-        _hold_lock(_folder())
+        _disk.submit(_hold_lock, _folder()).result()
         left[-1].replace(ours)
     return _read(ours)
 
@@ -91,7 +102,7 @@ def turn_to_save() -> Iterator[None]:
 
     with ExitStack() as stack:
         try:
-            _hold_lock(_folder())
+            _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
             stack.enter_context(FileLock(_folder() / "saving.lock").acquire(SAVING_SECONDS, 0.005))
         except Timeout:
             raise FileError("Another window is still saving, so nothing was saved.") from None
@@ -127,7 +138,7 @@ def _hold_lock(folder: Path) -> "BaseFileLock":
 def _lock(folder: Path, owner: str) -> "BaseFileLock":
     from filelock import FileLock
 
-    return FileLock(folder / f"{owner}.lock", timeout=0)
+    return FileLock(folder / f"{owner}.lock", timeout=0, thread_local=False)
 
 
 def _read(file: Path) -> Draft | None:

@@ -91,7 +91,7 @@ def test_a_move_changes_only_the_layout_file(triage):
 def test_unsaved_edits_come_back_and_merge_with_what_changed_meanwhile(triage):
     file = OpenFile.open(triage)
     change(file, AddNode("builder", "audit"), Layout({"audit": (1, 2)}, (NOTE,)))
-    file.keep_draft({})
+    file.keep_draft({}).result()
     rewrite(triage, "Sort an incoming", "Sort any")
     again = OpenFile.open(triage)
     assert again.recovered
@@ -104,7 +104,7 @@ def test_unsaved_edits_come_back_and_merge_with_what_changed_meanwhile(triage):
 def test_a_graph_that_was_never_saved_comes_back(tmp_path):
     file = OpenFile.new(tmp_path)
     change(file, AddNode("builder", "audit"))
-    file.keep_draft({})
+    file.keep_draft({}).result()
     (path,) = recovery.paths_with_drafts()
     again = OpenFile.open(path)
     assert (again.text, again.untitled) == (file.text, True)
@@ -117,7 +117,7 @@ def test_a_graph_that_was_never_saved_comes_back(tmp_path):
 def test_a_damaged_draft_is_kept_aside_and_the_file_opens_next_time(triage, tmp_path):
     file = OpenFile.open(triage)
     change(file, AddNode("builder", "audit"))
-    file.keep_draft({})
+    file.keep_draft({}).result()
     (draft,) = recovery._folder().glob("*.json")
     draft.write_text('{"version": 1, "pa')
     with pytest.raises(recovery.RecoveryError, match="They are kept in"):
@@ -178,7 +178,7 @@ def test_a_failed_save_keeps_the_edits_and_their_draft(tmp_path):
     (tmp_path / "taken").write_text("a file")
     file = OpenFile.new(tmp_path)
     change(file, AddNode("builder", "audit"))
-    file.keep_draft({})
+    file.keep_draft({}).result()
     with pytest.raises(FileError):
         file.save_as(tmp_path / "taken" / "graph.py")
     assert file.modified
