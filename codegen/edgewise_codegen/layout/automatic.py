@@ -82,18 +82,20 @@ class Plan:
 
     def _gaps(self, xs: Sequence[float], count: int) -> list[float]:
         sideways: list[list[tuple[float, int]]] = [[] for _ in range(count)]
-        labelled = set()
+        twins = Counter((a, b) for a, b, has_label in self._edges if has_label)
+        labels = Counter(a for a, _ in twins.elements())
+        tiers = [0] * count
         for a, b, has_label in self._edges:
             top, bottom = self._rows[a], self._rows[b]
             if has_label and bottom > top:
-                labelled.add(top)
+                tiers[top] = min(8, max(tiers[top], twins[a, b] - 1, 1 + labels[a] // 5))
             if xs[a] != xs[b]:
                 for row in {top, max(bottom - 1, 0)}:
                     sideways[row] += (min(xs[a], xs[b]), 1), (max(xs[a], xs[b]), -1)
         tracks = (max(accumulate(step for _, step in sorted(ends)), default=0) for ends in sideways)
         return [
             (ROW_GAP + TRACK * min(busiest - 1, 24) if busiest else ROW_GAP - TRACK)
-            + ROOM_FOR_LABELS * (row in labelled)
+            + ROOM_FOR_LABELS * tiers[row]
             for row, busiest in enumerate(tracks)
         ]
 

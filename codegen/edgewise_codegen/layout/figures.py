@@ -62,13 +62,11 @@ class Figure:
     inner: "Diagram | None"
 
     def boxes(self, position: Point) -> list[Box]:
-        x, y = position
-        top = y - min(self.height, CARD_HEIGHT) / 2
-        rect = Rect(x - self.width / 2, top, x + self.width / 2, top + self.height)
+        x, rect = position[0], self._card(position)
         boxes = [Box(self.name, self.shape, self.title, rect, rect, self.node, (), self.inner)]
         if self.inner:
             inside = self.inner.bounds
-            boxes[0].inner_origin = x - inside.center[0], top + CARD_HEIGHT + 8 - inside.top
+            boxes[0].inner_origin = x - inside.center[0], rect.top + CARD_HEIGHT + 8 - inside.top
         if not self.routers:
             return boxes
         widths = [_pill_width(router) for router in self.routers]
@@ -85,7 +83,14 @@ class Figure:
 
     def extent(self, position: Point = (0, 0)) -> Rect:
         """The room that the card and its pills take."""
-        return union(box.rect for box in self.boxes(position))
+        if self.routers:
+            return union(box.rect for box in self.boxes(position))
+        return self._card(position)
+
+    def _card(self, position: Point) -> Rect:
+        x, y = position
+        top = y - min(self.height, CARD_HEIGHT) / 2
+        return Rect(x - self.width / 2, top, x + self.width / 2, top + self.height)
 
 
 NEW_CARD = Figure("", "card", "", CARD_WIDTH, CARD_HEIGHT, None, (), None)

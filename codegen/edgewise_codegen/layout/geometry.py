@@ -56,6 +56,9 @@ class Rect(NamedTuple):
     def contains(self, point: Point) -> bool:
         return self.left <= point[0] <= self.right and self.top <= point[1] <= self.bottom
 
+    def holds(self, other: "Rect") -> bool:
+        return self.contains(other[:2]) and self.contains(other[2:])
+
     def distance_to(self, point: Point) -> float:
         x, y = point
         return math.hypot(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from edgewise_codegen.layout.geometry import Point, Rect, text_width, toward
-from edgewise_codegen.layout.routing import Surroundings
+from edgewise_codegen.layout.grid import Surroundings
 
 LABEL_HEIGHT = 20
 WIDEST_LABEL = 220

@@ -5,13 +5,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from edgewise.graph.topology import Edge
-from edgewise_codegen.layout.figures import CARD_HEIGHT, Figure
+from edgewise_codegen.layout.automatic import ROOM_FOR_LABELS
+from edgewise_codegen.layout.figures import CARD_HEIGHT, NEW_CARD, Figure
 from edgewise_codegen.layout.file import Note
 from edgewise_codegen.layout.geometry import Point, Rect, union
 from edgewise_codegen.layout.index import Index
+from edgewise_codegen.layout.ports import leads_down
+from edgewise_codegen.layout.wiring import Wire
+
+if TYPE_CHECKING:
+    from edgewise_codegen.layout.diagram import Diagram
 
 Thing = TypeVar("Thing")
 Side = Literal["left", "center", "right", "top", "middle", "bottom"]
@@ -114,6 +120,28 @@ def make_room(
         return px, py
 
     return {other: shifted(*position) for other, position in positions.items()}
+
+
+def inserted(diagram: "Diagram", wire: Wire, name: str) -> dict[str, Point] | None:
+    """The positions with a new card in `wire`, if that leads down and is too short to hold one."""
+    source, target = wire.source.rect, wire.target.rect
+    top = source.bottom + ROW_GAP + (ROOM_FOR_LABELS if wire.edge.label else 0)
+    lacking = top + CARD_HEIGHT + ROW_GAP - target.top
+    if not leads_down(source, target) or lacking <= 0:
+        return None
+    # The card goes on the branch: under the source where edges meet, else over the target.
+    meet = sum(w.target is wire.target for w in diagram.wiring.touching[wire.edge.target]) > 1
+    fork = sum(w.source is wire.source for w in diagram.wiring.touching[wire.edge.source]) > 1
+    x = (source if meet and not fork else target).center[0]
+    shift, level = -(-lacking // GRID) * GRID, (source.bottom + target.top) / 2
+    positions = {n: (px, py + shift * (py > level)) for n, (px, py) in diagram.positions.items()}
+
+    def others(area: Rect) -> list[Rect]:
+        near = diagram.index.within(area._replace(top=area.top - shift))
+        return [b.rect.moved(0, shift * (diagram.positions[b.owner][1] > level)) for b in near]
+
+    wish = x, on_grid((x, top + CARD_HEIGHT / 2))[1]
+    return positions | {name: free_spot(NEW_CARD.extent(), wish, others)}
 
 
 def give_way(

@@ -4,43 +4,19 @@ The search is A* on a grid whose lines run beside the things near the edge. It i
 yields every so often, so that a window can spread a long search over several frames.
 """
 
-from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from collections.abc import Generator, Hashable, Iterable
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass, replace
 from heapq import heappop, heappush
-from itertools import pairwise
 from math import dist, inf
 
 from edgewise_codegen.layout.figures import TRACK, Box
 from edgewise_codegen.layout.geometry import Point, Rect, simplified, union
-from edgewise_codegen.layout.index import Index
+from edgewise_codegen.layout.grid import COMFORT, TOO_CLOSE, Grid, Surroundings, lines_near, thinned
 from edgewise_codegen.layout.ports import STEPS, Fan, Port, leads_down, ports
 
 # Prices, in pixels of detour that each is worth.
 BEND = 40
-CROSSING = 90
-THROUGH_LABEL = 1800
 SHARED_PORT = 2000
-OVERLAP_PER_PIXEL = 40
-
-TOO_CLOSE = 8
-COMFORT = 2 * TRACK
-PRICED_TOGETHER = 24
-
-
-@dataclass(eq=False, slots=True)
-class Mark:
-    """A stretch of an edge that is already drawn, or its label."""
-
-    owner: Hashable
-    is_label: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Surroundings:
-    boxes: Index[Box]
-    marks: Index[Mark]
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,13 +43,12 @@ class Attempt:
 
 
 CAREFUL = (
-    Attempt(margin=130, clearance=TRACK, greed=1.0, steps=4_000),
-    Attempt(margin=200, clearance=TRACK, greed=1.15, steps=6_000),
-    Attempt(margin=260, clearance=TRACK, greed=1.6, steps=12_000),
+    Attempt(margin=130, clearance=TRACK, greed=1.0, steps=2_000),
+    Attempt(margin=260, clearance=TRACK, greed=1.5, steps=6_000, spacing=(6, 6)),
 )
 HASTY = (
-    Attempt(margin=130, clearance=TRACK, greed=1.1, steps=700),
-    Attempt(margin=200, clearance=TRACK, greed=2.2, steps=2_500, spacing=(10, 12)),
+    Attempt(margin=160, clearance=TRACK, greed=1.5, steps=900),
+    Attempt(margin=200, clearance=TRACK, greed=4, steps=1_500, spacing=(10, 12)),
 )
 LAST_RESORTS = (
     Attempt(margin=400, clearance=TRACK, greed=8, steps=6_000, spacing=(12, 24)),
@@ -112,62 +87,6 @@ def _straight_down(request: Request, around: Surroundings) -> tuple[Point, ...] 
     return (x, source.bottom), (x, target.top)
 
 
-class _Grid:
-    """Lines to travel on. The price of each step along a line is worked out on first use."""
-
-    def __init__(
-        self, lines: tuple[set[float], set[float]], around: Surroundings, clear: float, room: float
-    ) -> None:
-        self.lines = sorted(lines[0]), sorted(lines[1])
-        self._lengths = [[b - a for a, b in pairwise(line)] for line in self.lines]
-        # A price of 0 is not known yet. The last stops a walk off either end, as -1 finds it too.
-        self.prices: list[dict[int, list[float]]] = [
-            defaultdict(([0.0] * len(lengths) + [inf]).copy) for lengths in self._lengths
-        ]
-        self._around, self._clear, self._room = around, clear, room
-
-    def cell(self, point: Point) -> tuple[int, int]:
-        return bisect_left(self.lines[0], point[0]), bisect_left(self.lines[1], point[1])
-
-    def price(self, axis: int, index: int, step: int) -> float:
-        """Price a step and those near it. Axis 0 is the horizontal line `index`, 1 the vertical."""
-        stops, lengths, level = self.lines[axis], self._lengths[axis], self.lines[1 - axis][index]
-        low = step - step % PRICED_TOGETHER
-        high = min(low + PRICED_TOGETHER, len(lengths))
-        prices, clear = self.prices[axis][index], self._clear
-        prices[low:high] = lengths[low:high]
-        comfort = self._room if axis else COMFORT
-        squeeze = 2.0 if comfort > COMFORT else 0.3
-
-        def charge(start: float, end: float, per_pixel: float, flat: float = 0) -> None:
-            first, last = (
-                bisect_right(stops, start, 1) - 1,
-                bisect_left(stops, end, 0, len(lengths)),
-            )
-            for one in range(max(first, low), min(last, high)):
-                prices[one] += per_pixel * lengths[one] + flat / (last - first)
-
-        def band(half: float, beyond: float) -> Rect:
-            start, end = stops[low] - beyond, stops[high] + beyond
-            if axis:
-                return Rect(level - half, start, level + half, end)
-            return Rect(start, level - half, end, level + half)
-
-        for rect in self._around.boxes.within(band(comfort - 1, clear)).values():
-            blocks = rect[1 - axis] - clear < level < rect[3 - axis] + clear
-            charge(rect[axis] - clear, rect[axis + 2] + clear, inf if blocks else squeeze)
-        for mark, rect in self._around.marks.within(band(TOO_CLOSE, 4)).items():
-            start, end = rect[axis], rect[axis + 2]
-            if mark.is_label:
-                if rect[1 - axis] - 3 < level < rect[3 - axis] + 3:
-                    charge(start, end, 0, THROUGH_LABEL)
-            elif start != end:
-                charge(start - 4, end + 4, OVERLAP_PER_PIXEL)
-            elif low <= (crossed := bisect_left(stops, start) - 1) < high:
-                prices[crossed] += CROSSING
-        return prices[step]
-
-
 def _open_ports(box: Box, found: list[Port], around: Surroundings, clear: float) -> list[Port]:
     """The ports that no other box blocks, priced from the middle of `box`."""
     near = box.rect.grown(clear)
@@ -196,35 +115,6 @@ def _turning_level(request: Request) -> float:
     return (top + bottom) // 2
 
 
-def _lines_near(
-    area: Rect, around: Surroundings, clear: float, room: float
-) -> Generator[None, None, tuple[set[float], set[float]]]:
-    xs, ys = {area.left, area.right}, {area.top, area.bottom}
-    for count, (left, top, right, bottom) in enumerate(around.boxes.within(area).values(), 1):
-        xs.update((left - clear, right + clear, left - room, right + room))
-        ys.update((top - clear, bottom + clear, top - COMFORT, bottom + COMFORT))
-        if count % 256 == 0:
-            yield
-    for count, (mark, rect) in enumerate(around.marks.within(area).items(), 1):
-        left, top, right, bottom = rect
-        gap = 6 if mark.is_label else TRACK
-        if top != bottom:
-            xs.update((left - gap, right + gap))
-        if left != right:
-            ys.update((top - gap, bottom + gap))
-        if count % 256 == 0:
-            yield
-    return xs, ys
-
-
-def _thinned(lines: set[float], spacing: float) -> set[float]:
-    kept, last = set(), -inf
-    for line in sorted(lines):
-        if line - last >= spacing:
-            kept.add(last := line)
-    return kept
-
-
 def _search(request: Request, around: Surroundings, attempt: Attempt) -> Search:
     source, target, clear = request.source, request.target, attempt.clearance
     exits = _open_ports(source, ports(source, target, request.fan_out, leaving=True), around, clear)
@@ -240,8 +130,8 @@ def _search(request: Request, around: Surroundings, attempt: Attempt) -> Search:
     wide = max(COMFORT + 4, request.label_width // 2 + TRACK)
     room = COMFORT if forward and not request.shunned else wide
     area = union([source.rect, target.rect]).grown(attempt.margin)
-    xs, ys = yield from _lines_near(area, around, clear, room)
-    xs, ys = _thinned(xs, attempt.spacing[0]), _thinned(ys, attempt.spacing[1])
+    xs, ys = yield from lines_near(area, around, clear, room)
+    xs, ys = thinned(xs, attempt.spacing[0]), thinned(ys, attempt.spacing[1])
     for port in exits + entries:
         x, y = port.outside(clear)
         xs.add(x)
@@ -249,27 +139,44 @@ def _search(request: Request, around: Surroundings, attempt: Attempt) -> Search:
     level = _turning_level(request) if forward else None
     if level is not None:
         ys.add(level)
-    grid = _Grid((xs, ys), around, clear, room)
-    return (yield from _cheapest(grid, exits, entries, target.rect.center, level, attempt))
+    grid = Grid((xs, ys), around, clear, room)
+    return (yield from _cheapest(grid, exits, entries, target.rect, level, attempt))
+
+
+def _still_to_pay(grid: Grid, goal: Rect, greed: float) -> list[list[list[float]]]:
+    """For each heading, what each column and each row adds to the least price of reaching `goal`.
+
+    That is the distance, and a bend for being beside the goal or past it.
+    """
+
+    def along(axis: int, step: int) -> list[float]:
+        low, high, middle = goal[axis], goal[axis + 2], goal.center[axis]
+        return [
+            abs(at - middle) * greed
+            + BEND * ((at < low and step <= 0) or (at > high and step >= 0))
+            for at in grid.lines[axis]
+        ]
+
+    return [[along(0, dx), along(1, dy)] for dx, dy in STEPS]
 
 
 def _cheapest(
-    grid: _Grid,
+    grid: Grid,
     exits: Iterable[Port],
     entries: Iterable[Port],
-    goal: Point,
+    goal: Rect,
     level: float | None,
     attempt: Attempt,
 ) -> Search:
     (xs, ys), (sideways, downward) = grid.lines, grid.prices
-    left_x = [abs(x - goal[0]) * attempt.greed for x in xs]
-    left_y = [abs(y - goal[1]) * attempt.greed for y in ys]
+    ahead = _still_to_pay(grid, goal, attempt.greed)
     bends = [BEND + (0 if level is None else min(4, 0.1 * abs(y - level))) for y in ys]
     doors = {grid.cell(port.outside(attempt.clearance)): port for port in entries}
     # An entry is (estimate, -cost, column, row, heading, corners); a heading of -1 has arrived.
     queue: list[tuple[float, float, int, int, int, tuple[Point, ...]]] = []
     for port in exits:
         i, j = grid.cell(port.outside(attempt.clearance))
+        left_x, left_y = ahead[port.side]
         estimate = port.cost + left_x[i] + left_y[j]
         heappush(queue, (estimate, -port.cost, i, j, port.side, (port.point,)))
     seen: set[tuple[int, int, int]] = set()
@@ -296,6 +203,7 @@ def _cheapest(
                 step = sideways[j][at := i if di > 0 else i - 1] or grid.price(0, j, at)
             if step != inf:
                 total = cost + step + (0 if turn == heading else bends[j])
+                left_x, left_y = ahead[turn]
                 estimate = total + left_x[i + di] + left_y[j + dj]
                 corners = path if turn == heading else bent
                 heappush(queue, (estimate, -total, i + di, j + dj, turn, corners))

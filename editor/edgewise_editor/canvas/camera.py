@@ -31,23 +31,21 @@ class Camera:
     first: bool = field(default=False, compare=False)
 
     @classmethod
-    def fitting(cls, bounds: Rect, size: QSize) -> "Camera":
-        width, height = (max(side - 2 * MARGIN, 1) for side in (size.width(), size.height()))
+    def fitting(cls, bounds: Rect, room: QRectF) -> "Camera":
+        """All of `bounds` in the part `room` of the widget."""
+        width, height = (max(side - 2 * MARGIN, 1) for side in (room.width(), room.height()))
         zoom = min(1.0, width / bounds.width, height / bounds.height)
-        centered = cls(zoom).centered(bounds.center, size)
-        return cls(zoom, centered.x, centered.y, fitted=True)
+        return replace(cls(zoom).centered(bounds.center, room), fitted=True)
 
-    @classmethod
-    def opening(cls, bounds: Rect, start: Rect, size: QSize) -> "Camera":
-        """The whole graph or, where that would be a thin line, the part around `start`."""
-        whole = cls.fitting(bounds, size)
+    def opening(self, bounds: Rect, start: Rect, size: QSize) -> "Camera":
+        """This fitted view or, where the graph is a thin line in it, the part around `start`."""
         across, down = bounds.width / max(size.width(), 1), bounds.height / max(size.height(), 1)
-        if whole.zoom > ILLEGIBLE or min(across, down) * whole.zoom > 0.25:
-            return replace(whole, first=True)
+        if self.zoom > ILLEGIBLE or min(across, down) * self.zoom > 0.25:
+            return replace(self, first=True)
         zoom = max(LEGIBLE, min(1.0, 0.9 / min(across, down)))
-        narrow = across * zoom < 1
-        x = cls(zoom).centered(bounds.center if narrow else start.center, size).x
-        return cls(zoom, x, round(MARGIN - start.top * zoom), first=True)
+        middle = (bounds if across * zoom < 1 else start).center[0]
+        x = round(size.width() / 2 - middle * zoom)
+        return Camera(zoom, x, round(MARGIN - start.top * zoom), first=True)
 
     @property
     def transform(self) -> QTransform:
@@ -76,17 +74,20 @@ class Camera:
         x, y = self.to_diagram(fixed)
         return Camera(zoom, fixed.x() - x * zoom, fixed.y() - y * zoom)
 
-    def centered(self, point: Point, size: QSize) -> "Camera":
-        x, y = size.width() / 2 - point[0] * self.zoom, size.height() / 2 - point[1] * self.zoom
-        return Camera(self.zoom, round(x), round(y))
+    def centered(self, point: Point, room: QRectF) -> "Camera":
+        origin = room.center() - QPointF(*point) * self.zoom
+        return Camera(self.zoom, round(origin.x()), round(origin.y()))
 
-    def showing(self, rect: Rect, size: QSize) -> "Camera":
-        """The least pan that brings `rect` into view; this camera if it is there already."""
-        view = self.visible(size)
-        if view.contains(rect[:2]) and view.contains(rect[2:]):
+    def distance_to(self, other: "Camera") -> float:
+        return abs(self.x - other.x) + abs(self.y - other.y)
+
+    def showing(self, rect: Rect, room: QRectF) -> "Camera":
+        """The least pan that brings `rect` into `room`; this camera if it is there already."""
+        view = self.area_under(room)
+        if view.holds(rect):
             return self
         if not view.overlaps(rect.grown(200)):
-            return self.centered(rect.center, size)
+            return self.centered(rect.center, room)
         view = view.grown(-2 * MARGIN / self.zoom)
         dx = max(view.left - rect.left, min(0, view.right - rect.right))
         dy = max(view.top - rect.top, min(0, view.bottom - rect.bottom))

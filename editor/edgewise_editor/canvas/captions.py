@@ -2,18 +2,18 @@
 
 from html import escape
 
-from PySide6.QtCore import QPointF, QRectF, QSize
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QFontMetricsF, QPainter
 
 from edgewise.graph.topology import Edge
 from edgewise_codegen.layout.figures import Box
 from edgewise_codegen.layout.file import Note
 from edgewise_codegen.layout.strokes import STROKES
-from edgewise_editor.canvas.camera import Camera
 from edgewise_editor.canvas.faces import CENTER, scalable_font, write
 from edgewise_editor.canvas.intent import title_of
 from edgewise_editor.canvas.pointer import Hit
 from edgewise_editor.canvas.scene import Scene
+from edgewise_editor.canvas.surface import Surface
 from edgewise_editor.theme import theme
 
 EMPTY_GRAPH = "Drag a node here from the palette, or double-click to add one"
@@ -49,7 +49,7 @@ def tooltip(scene: Scene, hit: Hit) -> str:
             lines.append((run.detail or run.error)[-LONGEST_DETAIL:])
     if reason := scene.lock_on(item):
         lines.append(f"Locked: {reason}")
-    lines += (f"{p.severity.capitalize()}: {p.message}" for p in scene.problems.get(item, ()))
+    lines += (f"{p.severity.capitalize()}: {p.message}" for p in scene.problems if p.part == item)
     return _as_html(lines)
 
 
@@ -62,13 +62,15 @@ def unresolved_notice(scene: Scene) -> tuple[str, QRectF] | None:
     return text, QRectF(QPointF(14, 14), _size_of(text).size())
 
 
-def paint_captions(painter: QPainter, scene: Scene, camera: Camera, size: QSize, hint: str) -> None:
+def paint_captions(painter: QPainter, surface: Surface, hint: str) -> None:
+    scene, camera, size = surface.scene, surface.camera, surface.size()
     if notice := unresolved_notice(scene):
         _paint_chip(painter, *notice, "amber")
     if hint:
         rect = _size_of(hint)
         rows = size.height() - 14 - rect.height(), 46 if notice else 14, size.height() / 2
         spots = [rect.translated(14, y) for y in rows]
+        spots = [spot for spot in spots if not spot.intersects(QRectF(surface.covered))] or spots
         best = min(spots, key=lambda spot: len(scene.diagram.index.within(camera.area_under(spot))))
         _paint_chip(painter, hint, best, "muted")
     elif len(scene.diagram.boxes) == 2 and not scene.topology.edges and not scene.read_only:

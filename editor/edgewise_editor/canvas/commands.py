@@ -8,7 +8,7 @@ from uuid import uuid4
 from PySide6.QtCore import QPoint, QPointF, Signal
 from PySide6.QtWidgets import QWidget
 
-from edgewise.graph.topology import Router
+from edgewise.graph.topology import SEPARATOR, Router
 from edgewise_codegen.edits.kinds import Edit
 from edgewise_codegen.layout import placement
 from edgewise_codegen.layout.automatic import Plan
@@ -17,9 +17,10 @@ from edgewise_codegen.layout.file import Layout, Note
 from edgewise_codegen.layout.geometry import Point, Rect
 from edgewise_codegen.model import Graph
 from edgewise_editor.canvas import intent
-from edgewise_editor.canvas.fields import FindBar, InPlaceEditor
+from edgewise_editor.canvas.fields import InPlaceEditor
+from edgewise_editor.canvas.find import FindBar
 from edgewise_editor.canvas.intent import Change, Drop
-from edgewise_editor.canvas.scene import Item
+from edgewise_editor.canvas.scene import Item, unprefixed
 from edgewise_editor.canvas.surface import Surface
 
 
@@ -67,11 +68,24 @@ class EditableSurface(Surface):
         elif not isinstance(item, Note):
             self.activated.emit(item)
 
+    def go_inside(self, item: Item) -> None:
+        """Open the expanded subgraph that holds `item`, where it can be edited, and select it."""
+        outer = self.scene.graph
+        if holder := self.scene.holder_of(item):
+            self.subgraph_opened.emit(holder)
+            if self.scene.graph is not outer:
+                self.choose([unprefixed(item, holder + SEPARATOR)])
+
     def rename(self, item: Item | None = None) -> None:
-        """Open a field on `item`, by default the selected one, for its name or its text."""
+        """Open a field on `item`, by default the selected one, for its name or its text.
+
+        For a part of an expanded subgraph, open that subgraph instead.
+        """
         self.commit_field()
         for target in self.scene.present([self.current if item is None else item]):
-            if (name := intent.current_name(target)) is not None:
+            if not self.scene.is_own(target):
+                self.go_inside(target)
+            elif (name := intent.current_name(target)) is not None:
                 with self.refusals_reported():
                     intent.editable(self.scene, target)
                     self.reveal(target)

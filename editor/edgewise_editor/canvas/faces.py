@@ -1,10 +1,9 @@
-"""Paint cards, pills, labels and notes, and keep their pictures for the next frame."""
+"""Paint cards, pills, labels and notes."""
 
-import math
 from functools import cache
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPen, QPixmap, QTextOption
+from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPen, QTextOption
 
 from edgewise_codegen.layout.colors import role_look
 from edgewise_codegen.layout.figures import CARD_HEIGHT
@@ -13,8 +12,6 @@ from edgewise_editor.canvas.camera import qrect
 from edgewise_editor.canvas.looks import Face
 from edgewise_editor.theme import font, paint_icon, theme
 
-PADDING = 10
-"""The room round a face for its ring and badges."""
 TEXT_LEFT = 52
 NOTE_INSET = 12
 LONGEST_NOTE = 4000
@@ -182,53 +179,3 @@ def paint_note(painter: QPainter, note: Note, *, selected: bool) -> None:
     painter.setPen(theme.color("text" if note.text else "muted"))
     painter.drawText(inside, note.text[:LONGEST_NOTE] or "Double-click to write", option)
     painter.restore()
-
-
-class FaceCache:
-    """The pictures of the faces in the last frame.
-
-    A frame may paint only so many afresh. The rest are stretched from another zoom, or left blank,
-    and `behind` asks for one more frame.
-    """
-
-    def __init__(self) -> None:
-        self.behind = False
-        self._last: dict[Face, tuple[float, QPixmap]] = {}
-        self._used: dict[Face, tuple[float, QPixmap]] = {}
-        self._scale, self._allowance = 1.0, math.inf
-
-    def clear(self) -> None:
-        self._used = {}
-
-    def begin_frame(self, scale: float, allowance: float) -> None:
-        self._last, self._used = self._used, {}
-        self._scale, self._allowance, self.behind = scale, allowance, False
-
-    def draw(self, painter: QPainter, face: Face, left: float, top: float) -> None:
-        if face.shape == "frame":
-            paint_face(painter, face, QRectF(left, top, face.width, face.height))
-            return
-        kept = self._used.get(face) or self._last.get(face)
-        if kept is None or kept[0] != self._scale:
-            if self._allowance > 0:
-                self._allowance -= 1
-                kept = self._scale, self._paint(face)
-            else:
-                self.behind = True
-        if kept is None:
-            if face.fill:
-                painter.fillRect(QRectF(left, top, face.width, face.height), theme.color(face.fill))
-            return
-        self._used[face] = kept
-        painter.drawPixmap(QPointF(left - PADDING, top - PADDING), kept[1])
-
-    def _paint(self, face: Face) -> QPixmap:
-        width, height = (math.ceil((n + 2 * PADDING) * self._scale) for n in face[1:3])
-        pixmap = QPixmap(width, height)
-        pixmap.fill(Qt.GlobalColor.transparent)
-        with QPainter(pixmap) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.scale(self._scale, self._scale)
-            paint_face(painter, face, QRectF(PADDING, PADDING, face.width, face.height))
-        pixmap.setDevicePixelRatio(self._scale)
-        return pixmap

@@ -15,9 +15,9 @@ from edgewise_codegen.layout.ports import sketch
 from edgewise_codegen.layout.wiring import Wire
 from edgewise_editor.canvas import intent
 from edgewise_editor.canvas.camera import qrect
+from edgewise_editor.canvas.lift import Lift
 from edgewise_editor.canvas.lines import paint_lines
 from edgewise_editor.canvas.looks import Line
-from edgewise_editor.canvas.overview import Lift
 from edgewise_editor.canvas.scene import Item
 from edgewise_editor.theme import theme
 
@@ -58,11 +58,10 @@ class BoxSelect(Gesture):
 
     def move(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
         self._area = Rect.between(self._start, point)
-        self.canvas.select(self._covered(), reveal=False)
+        self.scene.selected = dict.fromkeys(self._covered())
 
     def clean_up(self, *, cancelled: bool) -> None:
         self.scene.selected = dict.fromkeys(self._before)
-        self.canvas.renderer.overview.forget_marks()
 
     def finish(self) -> None:
         self.canvas.choose(self._covered())
@@ -101,7 +100,7 @@ class Move(Gesture):
             self._others = sorted(scene.layout.positions[name] for name in names)
         few = len(self._nodes) <= MOST_REROUTED_LIVE
         if not (few and canvas.renderer.shows_detail(canvas.camera.zoom)):
-            canvas.renderer.lift = Lift.of(scene.diagram, self._nodes)
+            canvas.renderer.lift = Lift(scene.diagram, self._nodes)
 
     def move(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
         x, y = (round(self._home[axis] + point[axis] - self._start[axis]) for axis in (0, 1))

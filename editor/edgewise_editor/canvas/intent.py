@@ -18,6 +18,7 @@ from edgewise_codegen.edits.kinds import (
     RenameNode,
     RenameRouter,
 )
+from edgewise_codegen.layout.automatic import ROOM_FOR_LABELS
 from edgewise_codegen.layout.diagram import measure
 from edgewise_codegen.layout.figures import CARD_HEIGHT, NEW_CARD
 from edgewise_codegen.layout.file import Layout, Note
@@ -26,6 +27,7 @@ from edgewise_codegen.layout.placement import (
     ROW_GAP,
     clear_of,
     free_spot,
+    inserted,
     lined_up,
     make_room,
     on_grid,
@@ -66,7 +68,7 @@ def editable(scene: Scene, *items: Item) -> str:
         raise EditRefused("This graph is shown for reading only.")
     for item in items:
         if not scene.is_own(item):
-            raise EditRefused("This belongs to a subgraph. Open the subgraph to change it.")
+            raise EditRefused("This belongs to a subgraph. Double-click it to change it there.")
         if reason := scene.lock_on(item):
             raise EditRefused(f"This part is locked: {reason}")
     return scene.graph.id
@@ -210,12 +212,19 @@ def drop_at(scene: Scene, point: Point, under: Item | None) -> Drop:
 
 
 def layout_with(scene: Scene, name: str, drop: Drop) -> Layout:
-    """The layout with one more card, in the free space nearest to the drop."""
+    """The layout with one more card, in the free space nearest to the drop.
+
+    An edge that is too short to take the card is made longer, by moving down what is below it.
+    """
     wish, after = drop.position, drop.under
+    wire = scene.diagram.wiring.wires.get(after) if isinstance(after, Edge) else None
+    if wire and (positions := inserted(scene.diagram, wire, name)):
+        notes = clear_of({**scene.diagram.figures, name: NEW_CARD}, positions, scene.layout.notes)
+        return Layout(positions, notes, scene.layout.expanded)
     if isinstance(after, str | Router) and (rect := scene.rect_of(after)):
         owner = after if isinstance(after, str) else after.source
         whole = union(box.rect for box in scene.diagram.boxes[owner])
-        step = ROW_GAP + CARD_HEIGHT / 2 + (28 if isinstance(after, Router) else 0)
+        step = ROW_GAP + CARD_HEIGHT / 2 + (ROOM_FOR_LABELS if isinstance(after, Router) else 0)
         wish = rect.center[0], whole.top - step if after == END else whole.bottom + step
     else:
         near = scene.diagram.index.within(Rect.around(wish, 1200, 1200))

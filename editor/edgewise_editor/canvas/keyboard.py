@@ -12,6 +12,7 @@ from edgewise_codegen.layout.figures import Box
 from edgewise_codegen.layout.file import Note
 from edgewise_codegen.layout.geometry import Point, Rect
 from edgewise_editor.canvas import gestures, intent
+from edgewise_editor.canvas.fields import ENTER
 from edgewise_editor.canvas.scene import Item, Scene
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
 Key = Qt.Key
 ARROWS = {Key.Key_Left: (-1, 0), Key.Key_Right: (1, 0), Key.Key_Up: (0, -1), Key.Key_Down: (0, 1)}
-ENTER = (Key.Key_Return, Key.Key_Enter)
 MOVE_STEP = 16
 PAN_STEP = 80
 WIRE_HINT = "Arrows pick a node · Enter connects · Esc cancels"

@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from edgewise_editor.canvas.camera import Camera, qrect
+from edgewise_editor.canvas.framing import hides_cards
 from edgewise_editor.theme import theme
 
 if TYPE_CHECKING:
@@ -27,6 +28,11 @@ class Minimap(QWidget):
         self.setFixedSize(124, 100)
         self.setAccessibleName("Minimap")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    @property
+    def covered(self) -> QRect:
+        """The part of the canvas that the map hides."""
+        return QRect() if self.isHidden() or self._in_the_way else self.geometry()
 
     def forget(self) -> None:
         self._picture = None
@@ -50,7 +56,7 @@ class Minimap(QWidget):
         surface = self._surface
         if self._picture is not None:
             point = self._camera.to_diagram(event.position())
-            surface.look_through(surface.camera.centered(point, surface.size()))
+            surface.look_through(surface.camera.centered(point, QRectF(surface.rect())))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if event.buttons():
@@ -58,9 +64,8 @@ class Minimap(QWidget):
 
     def _give_way(self) -> None:
         """A fitted view needs no map, so there it never hides a card."""
-        camera, boxes = self._surface.camera, self._surface.scene.diagram.index
-        beneath = camera.area_under(QRectF(self.geometry()))
-        self._in_the_way = camera.fitted and bool(boxes.within(beneath))
+        camera = self._surface.camera
+        self._in_the_way = camera.fitted and hides_cards(self._surface, camera, self.geometry())
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, self._in_the_way)
 
     def _draw_graph(self) -> QPixmap:
@@ -68,7 +73,7 @@ class Minimap(QWidget):
         bounds = self._bounds = scene.bounds
         width, height = self.width() - 2 * INSET, self.height() - 2 * INSET
         zoom = min(width / bounds.width, height / bounds.height)
-        self._camera = Camera(zoom).centered(bounds.center, self.size())
+        self._camera = Camera(zoom).centered(bounds.center, QRectF(self.rect()))
         picture = QPixmap(self.size() * ratio)
         picture.setDevicePixelRatio(ratio)
         picture.fill(Qt.GlobalColor.transparent)

@@ -1,38 +1,20 @@
 """A graph from far away: plain rectangles and straight lines, a few calls for all of them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
 from edgewise.graph.topology import Edge
-from edgewise_codegen.layout.diagram import Diagram
 from edgewise_codegen.layout.figures import Box
-from edgewise_codegen.layout.geometry import Point
+from edgewise_codegen.layout.geometry import Rect
 from edgewise_codegen.layout.wiring import Wire
 from edgewise_editor.canvas.camera import qrect
+from edgewise_editor.canvas.lift import Lift
 from edgewise_editor.canvas.looks import SEVERITY_MARKS, STATUS_COLORS
 from edgewise_editor.canvas.scene import Scene
 from edgewise_editor.theme import theme
-
-
-@dataclass(slots=True)
-class Lift:
-    """Nodes that are being dragged, and drawn `offset` away, while the diagram stays as it is."""
-
-    names: frozenset[str]
-    inside: list[Wire]
-    across: list[Wire]
-    offset: Point = (0, 0)
-
-    @classmethod
-    def of(cls, diagram: Diagram, nodes: Collection[str]) -> "Lift":
-        lift = cls(frozenset(nodes), [], [])
-        for wire in {w: None for name in nodes for w in diagram.wiring.touching.get(name, ())}:
-            both = wire.edge.source in lift.names and wire.edge.target in lift.names
-            (lift.inside if both else lift.across).append(wire)
-        return lift
 
 
 @dataclass(slots=True)
@@ -51,19 +33,19 @@ class Layer:
 
 
 class Overview:
+    """Each layer is kept until what it was made from is replaced."""
+
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._rects: dict[Box, QRectF] = {}
         self._lines: dict[Wire, QLineF] = {}
+        self._ends: dict[tuple[Box, Box], QLineF] = {}
         self._stale = True
-        self._layers: list[Layer] = []
+        self._layers: dict[Callable[[], list[Layer]], tuple[object, list[Layer]]] = {}
         self._lift: Lift | None = None
 
     def forget_shapes(self) -> None:
-        self._stale, self._layers = True, []
-
-    def forget_marks(self) -> None:
-        self._layers = []
+        self._stale, self._layers = True, {}
 
     def rects(self) -> list[QRectF]:
         self._measure()
@@ -71,67 +53,88 @@ class Overview:
 
     def paint(self, painter: QPainter, lift: Lift | None) -> None:
         self._measure()
-        if not self._layers or lift is not self._lift:
-            self._layers, self._lift = self._sort_into_layers(lift), lift
-        for layer in self._layers[:-1] if lift else self._layers:
+        if lift is not self._lift:
+            self._layers, self._lift = {}, lift
+        scene = self._scene
+        self._paint_kept(painter, self._ground, None)
+        self._paint_kept(painter, self._problems, scene.severities)
+        self._paint_kept(painter, self._run, scene.overlay)
+        if lift is None:
+            self._paint_kept(painter, self._selection, scene.selected)
+            return
+        stretched = [_straight(*lift.ends_of(wire)) for wire in lift.across]
+        Layer("accent", "accent", [], stretched).paint(painter)
+        painter.save()
+        painter.translate(*lift.offset)
+        self._paint_kept(painter, self._lifted, None)
+        painter.restore()
+
+    def _paint_kept(
+        self, painter: QPainter, make: Callable[[], list[Layer]], source: object
+    ) -> None:
+        if make not in self._layers or self._layers[make][0] is not source:
+            self._layers[make] = source, make()
+        for layer in self._layers[make][1]:
             layer.paint(painter)
-        if lift:
-            dx, dy = lift.offset
-            stretched = []
-            for wire in lift.across:
-                line = QLineF(self._lines[wire])
-                if wire.edge.source in lift.names:
-                    line.setLine(line.x1() + dx, line.y1() + dy, line.x2(), line.y2())
-                else:
-                    line.setLine(line.x1(), line.y1(), line.x2() + dx, line.y2() + dy)
-                stretched.append(line)
-            Layer("accent", "accent", [], stretched).paint(painter)
-            painter.translate(dx, dy)
-            self._layers[-1].paint(painter)
-            painter.translate(-dx, -dy)
 
     def _measure(self) -> None:
+        """A box that moves is a new box, so the shapes of all others can be kept."""
         if self._stale:
-            diagram, known = self._scene.diagram, self._rects
-            self._rects = {box: known.get(box) or qrect(box.rect) for box in diagram.index.rects}
-            self._lines = {wire: _straight(wire) for wire in diagram.wiring.wires.values()}
-            self._stale = False
+            diagram, rects, ends = self._scene.diagram, self._rects, self._ends
+            self._rects = {
+                b: rects[b] if b in rects else qrect(b.rect) for b in diagram.index.rects
+            }
+            self._lines, self._ends, self._stale = {}, {}, False
+            for wire in diagram.wiring.wires.values():
+                pair = wire.source, wire.target
+                line = ends[pair] if pair in ends else _straight(pair[0].rect, pair[1].rect)
+                self._lines[wire] = self._ends[pair] = line
 
-    def _sort_into_layers(self, lift: Lift | None) -> list[Layer]:
-        """From the bottom up. What is lifted is the last."""
-        scene, diagram = self._scene, self._scene.diagram
-        rects, lines = self._rects.copy(), self._lines.copy()
+    def _ground(self) -> list[Layer]:
+        boxes, wires = (self._lift.boxes, self._lift.wires) if self._lift else ((), ())
+        rects = [rect for box, rect in self._rects.items() if box not in boxes]
+        lines = [line for wire, line in self._lines.items() if wire not in wires]
+        return [Layer("edge", "faint", rects, lines)]
 
-        def take(color: str, parts: Iterable[object]) -> Layer:
-            layer = Layer(color, color)
-            for part in parts:
-                if isinstance(part, str):
-                    layer.rects += [rects.pop(b) for b in diagram.boxes.get(part, ()) if b in rects]
-                elif isinstance(part, Edge) and (wire := diagram.wiring.wires.get(part)) in lines:
-                    layer.lines.append(lines.pop(wire))
-            return layer
+    def _lifted(self) -> list[Layer]:
+        assert self._lift
+        rects = [self._rects[box] for box in self._lift.boxes]
+        return [Layer("accent", "accent", rects, [self._lines[w] for w in self._lift.inside])]
 
-        layers = []
-        if lift:
-            take("accent", (wire.edge for wire in lift.across))
-            layers.append(take("accent", [*lift.names, *(wire.edge for wire in lift.inside)]))
-        layers.append(take("accent", scene.selected))
-        if overlay := scene.overlay:
-            for status, color in STATUS_COLORS.items():
-                layers.append(
-                    take(color, (n for n, r in overlay.nodes.items() if r.status == status))
-                )
-            layers.append(
-                take("green", [*overlay.nodes, *(e for e, n in overlay.edges.items() if n)])
-            )
-        for severity, (_, color) in SEVERITY_MARKS.items():
-            layers.append(
-                take(color, (p for p in scene.problems if scene.severity_of(p) == severity))
-            )
-        layers.append(Layer("edge", "faint", list(rects.values()), list(lines.values())))
-        return layers[::-1]
+    def _problems(self) -> list[Layer]:
+        marked = self._scene.severities.items()
+        return [
+            self._layer(color, (part for part, its in marked if its == severity))
+            for severity, (_, color) in reversed(SEVERITY_MARKS.items())
+        ]
+
+    def _run(self) -> list[Layer]:
+        if (run := self._scene.overlay) is None:
+            return []
+        layers = [self._layer("green", [*run.nodes, *(e for e, n in run.edges.items() if n)])]
+        busy = {name: node.status for name, node in run.nodes.items() if node.status != "done"}
+        for status, color in STATUS_COLORS.items():
+            layers.append(self._layer(color, (name for name in busy if busy[name] == status)))
+        return layers
+
+    def _selection(self) -> list[Layer]:
+        return [self._layer("accent", self._scene.selected)]
+
+    def _layer(self, color: str, parts: Iterable[object]) -> Layer:
+        """Those of `parts` that are not lifted."""
+        diagram, layer = self._scene.diagram, Layer(color, color)
+        boxes, wires = (self._lift.boxes, self._lift.wires) if self._lift else ((), ())
+        for part in parts:
+            if isinstance(part, str):
+                for box in diagram.boxes.get(part, ()):
+                    if box not in boxes:
+                        layer.rects.append(self._rects[box])
+            elif isinstance(part, Edge):
+                wire = diagram.wiring.wires.get(part)
+                if wire and wire not in wires:
+                    layer.lines.append(self._lines[wire])
+        return layer
 
 
-def _straight(wire: Wire) -> QLineF:
-    source, target = wire.source.rect, wire.target.rect
+def _straight(source: Rect, target: Rect) -> QLineF:
     return QLineF((source[0] + source[2]) / 2, source[3], (target[0] + target[2]) / 2, target[1])

@@ -149,7 +149,9 @@ class Pointer(QObject):
         elif zone not in ("toggle", "port"):
             canvas.choose([item])
             on_text = zone == "name" or not isinstance(item, str)
-            if on_text and canvas.can_rename(item) and not canvas.is_subgraph(item):
+            if not self._scene.is_own(item) and not canvas.is_subgraph(item):
+                canvas.go_inside(item)
+            elif on_text and canvas.can_rename(item) and not canvas.is_subgraph(item):
                 canvas.rename(item)
             else:
                 canvas.activate(item)

@@ -17,16 +17,18 @@ from edgewise_codegen.layout.ports import sketch
 from edgewise_codegen.layout.wiring import Wire
 from edgewise_editor.canvas import looks
 from edgewise_editor.canvas.camera import Camera
-from edgewise_editor.canvas.faces import FaceCache, paint_note, paint_port
+from edgewise_editor.canvas.face_cache import FaceCache
+from edgewise_editor.canvas.faces import paint_note, paint_port
+from edgewise_editor.canvas.lift import Lift
 from edgewise_editor.canvas.lines import Path, paint_lines
-from edgewise_editor.canvas.overview import Lift, Overview
+from edgewise_editor.canvas.overview import Overview
 from edgewise_editor.canvas.scene import Scene
 from edgewise_editor.theme import theme
 
 MANY_BOXES = 160
 DETAIL_ZOOM = 0.5
-FACES_PER_FRAME = 10
 DOT_SPACING = 24
+SHORT = 300
 
 
 class Renderer:
@@ -58,7 +60,7 @@ class Renderer:
             note = self.moved_notes.get(saved.id, saved)
             if note.rect.overlaps(area):
                 paint_note(painter, note, selected=saved in scene.selected)
-        self.faces.begin_frame(camera.zoom * ratio, FACES_PER_FRAME if self.is_large else math.inf)
+        self.faces.begin_frame(camera.zoom * ratio, may_leave_blank=self.is_large)
         if not self.shows_detail(camera.zoom):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
             self.overview.paint(painter, self.lift)
@@ -110,23 +112,19 @@ class Renderer:
 
     def _paint_lifted(self, painter: QPainter, lift: Lift, area: Rect) -> None:
         diagram, (dx, dy) = self.scene.diagram, lift.offset
-        moving = {*lift.inside, *lift.across}
-        boxes = [box for box in diagram.index.within(area) if box.owner not in lift.names]
-        wires = [wire for wire in diagram.wiring.within(area) if wire not in moving]
+        boxes = [box for box in diagram.index.within(area) if box not in lift.boxes]
+        wires = [wire for wire in diagram.wiring.within(area) if wire not in lift.wires]
         self._paint_parts(painter, diagram, boxes, wires, area)
         stretched = defaultdict(list)
         for wire in lift.across:
-            source, target = (
-                box.rect.moved(dx, dy) if box.owner in lift.names else box.rect
-                for box in (wire.source, wire.target)
-            )
+            source, target = lift.ends_of(wire)
             if Rect.between(source.center, target.center).grown(1).overlaps(area):
                 stretched[looks.edge_line(self.scene, wire.edge)].append(sketch(source, target))
         for line, paths in stretched.items():
             paint_lines(painter, line, paths)
-        area, inside = area.moved(-dx, -dy), set(lift.inside)
-        boxes = [box for box in diagram.index.within(area) if box.owner in lift.names]
-        wires = [wire for wire in diagram.wiring.within(area) if wire in inside]
+        area = area.moved(-dx, -dy)
+        boxes = [box for box in diagram.index.within(area) if box in lift.boxes]
+        wires = [wire for wire in diagram.wiring.within(area) if wire in lift.inside]
         painter.translate(dx, dy)
         self._paint_parts(painter, diagram, boxes, wires, area)
         painter.translate(-dx, -dy)
@@ -144,7 +142,7 @@ class Renderer:
         stems: defaultdict[looks.Line, list[Path]] = defaultdict(list)
         labels = []
         for wire in wires:
-            if wire.edge is not self.hidden_edge:
+            if wire.edge is not self.hidden_edge and self._is_shown(wire):
                 line, route = looks.edge_line(scene, wire.edge), wire.route
                 edges[line].append(route.points)
                 if face := looks.edge_face(scene, wire, line.color):
@@ -165,6 +163,13 @@ class Renderer:
                 painter.translate(-x, -y)
         for face, (x, y) in labels:
             self.faces.draw(painter, face, x - face.width / 2, y - face.height / 2)
+
+    def _is_shown(self, wire: Wire) -> bool:
+        """A long edge would cut behind cards until it is routed, so it waits, unless in hand."""
+        if wire.is_routed or math.dist(wire.source.rect.center, wire.target.rect.center) < SHORT:
+            return True
+        selected = self.scene.selected
+        return wire.source.owner in selected or wire.target.owner in selected
 
 
 @lru_cache(maxsize=4)

@@ -33,13 +33,15 @@ class Scene:
         self.diagram = Diagram()
         self.read_only = False
         self.selected: dict[Item, None] = {}
+        """In the order of choosing. It is replaced, never changed."""
         self.hovered: Item | None = None
         self.aimed: Item | None = None
         """What a wire or a drag from the palette would land on."""
         self.overlay: Overlay | None = None
         self.breakpoints: Collection[str | Edge] = ()
         self.pinned: Collection[str] = ()
-        self.problems: dict[Part, list[Problem]] = {}
+        self.problems: Sequence[Problem] = ()
+        self.severities: Mapping[Part, str] = {}
         self.unresolved: dict[str | None, list[str]] = {}
 
     @property
@@ -87,6 +89,8 @@ class Scene:
         for item in items:
             if isinstance(item, Note):
                 found += (note for note in self.layout.notes if note.id == item.id)
+            elif isinstance(item, str) and item in self.diagram.boxes:
+                found.append(item)
             elif isinstance(item, str | Router | Edge) and (located := self.locate(item)):
                 drawn = located[0]
                 found.append(drawn.edge if isinstance(drawn, Wire) else drawn.part)
@@ -123,6 +127,12 @@ class Scene:
             return True
         return (item if isinstance(item, str) else item.source) in self.diagram.boxes
 
+    def holder_of(self, item: Item) -> str | None:
+        """The expanded subgraph that `item` is drawn in."""
+        if isinstance(item, Note) or self.is_own(item):
+            return None
+        return (item if isinstance(item, str) else item.source).rpartition(SEPARATOR)[0]
+
     def item_at(self, point: Point, reach: float = 6) -> Item | None:
         """The topmost thing at `point`. An edge counts within `reach`."""
         for diagram, (x, y) in reversed(list(self.diagram.nested())):
@@ -142,10 +152,11 @@ class Scene:
         return min(near, key=lambda box: box.rect.distance_to(point), default=None)
 
     def items_within(self, area: Rect) -> list[Item]:
-        parts = [box.part for box in self.diagram.index.within(area) if box.rect.overlaps(area)]
-        nodes = {part for part in parts if isinstance(part, str)}
-        alone = [part for part in parts if isinstance(part, str) or part.source not in nodes]
-        return [*alone, *(note for note in self.layout.notes if note.rect.overlaps(area))]
+        boxes = self.diagram.index.within(area)
+        cards = {box.part: None for box in boxes if not box.stem}
+        pills = (box for box in boxes if box.stem and box.owner not in cards)
+        alone = [box.part for box in pills if box.rect.overlaps(area)]
+        return [*cards, *alone, *(note for note in self.layout.notes if note.rect.overlaps(area))]
 
     def obstacles(self, area: Rect) -> list[Rect]:
         return [*self.diagram.index.within(area).values(), *(n.rect for n in self.layout.notes)]
@@ -158,18 +169,30 @@ class Scene:
 
     def severity_of(self, part: Part) -> str | None:
         """A graph that has no nodes yet is not scolded for it."""
-        if not self.problems or part not in self.problems or len(self.diagram.boxes) == 2:
-            return None
-        return "error" if any(p.severity == "error" for p in self.problems[part]) else "warning"
+        return self.severities.get(part) if len(self.diagram.boxes) > 2 else None
 
     def mark_problems(self, problems: Sequence[Problem]) -> None:
-        self.problems = {}
-        for problem in problems:
-            if problem.part is not None:
-                self.problems.setdefault(problem.part, []).append(problem)
+        if problems != self.problems:
+            self.problems = problems
+            worst_last = sorted(problems, key=lambda problem: problem.severity == "error")
+            self.severities = {p.part: p.severity for p in worst_last if p.part is not None}
 
     def can_start_wire(self, box: Box) -> bool:
         return not self.read_only and box.shape not in ("end", "missing")
+
+
+def unprefixed(item: Item, prefix: str) -> Item:
+    """A part of an expanded subgraph, as the subgraph itself names it."""
+    match item:
+        case str():
+            return item.removeprefix(prefix)
+        case Edge(source, target):
+            return replace(
+                item, source=source.removeprefix(prefix), target=target.removeprefix(prefix)
+            )
+        case Router(source):
+            return replace(item, source=source.removeprefix(prefix))
+    return item
 
 
 def node_title(name: str) -> str:

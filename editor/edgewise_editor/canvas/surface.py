@@ -1,13 +1,12 @@
 """The half of the canvas that shows things: a graph, a view of it, a selection and a run."""
 
 import gc
-import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, QPointF, Qt, QTimer, Signal
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QAccessible,
     QAccessibleAnnouncementEvent,
@@ -25,24 +24,22 @@ from edgewise_codegen.layout.automatic import Plan
 from edgewise_codegen.layout.diagram import Diagram
 from edgewise_codegen.layout.figures import Box, Figure
 from edgewise_codegen.layout.file import Layout, Note
-from edgewise_codegen.layout.geometry import Point, Rect
+from edgewise_codegen.layout.geometry import Point
 from edgewise_codegen.layout.placement import give_way, place_missing
 from edgewise_codegen.model import Graph, Part
+from edgewise_editor.canvas import framing
 from edgewise_editor.canvas.anchors import Anchors
 from edgewise_editor.canvas.arranger import Arranger
 from edgewise_editor.canvas.camera import CLOSEST, Camera
 from edgewise_editor.canvas.intent import Change, title_of
 from edgewise_editor.canvas.minimap import Minimap
 from edgewise_editor.canvas.overlay import Overlay
+from edgewise_editor.canvas.pacing import Pacer
 from edgewise_editor.canvas.renderer import Renderer
 from edgewise_editor.canvas.scene import Item, Problem, Scene
 from edgewise_editor.theme import theme
 
-# Seconds spent on routing before the next frame is painted.
-ROUTING_SLICE = 0.003
-ROUTING_IN_SMALL_GRAPH = 0.012
 ROUTING_ON_OPENING = 0.08
-REPAINT_WHILE_ROUTING = 0.04
 ZOOM_STEP = 1.25
 
 
@@ -62,12 +59,12 @@ class Surface(QWidget):
         self.camera = Camera()
         self.minimap = Minimap(self)
         self.arranger = Arranger(self)
-        self._anchors = Anchors(self)
+        self.anchors = Anchors(self)
         self._cameras: dict[tuple[Path, str], Camera] = {}
         self._automatic: Mapping[str, Point] = {}
-        self._painted_at = 0.0
-        self._router = QTimer(self, singleShot=True, interval=1)
-        self._router.timeout.connect(self._route_more)
+        self.covered = QRect()
+        self.pacer = Pacer(self)
+        self.pacer.caught_up.connect(self._refit)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(240, 160)
         theme.changed.connect(self._restyle)
@@ -88,7 +85,7 @@ class Surface(QWidget):
     @property
     def settled(self) -> bool:
         """Whether every node has its place and every edge in view its path."""
-        return not self.arranger.busy and not self._unrouted()
+        return not self.arranger.busy and not self.pacer.behind
 
     @collector_paused()
     def show_graph(self, graph: Graph | None, layout: Layout, *, read_only: bool = False) -> None:
@@ -122,29 +119,37 @@ class Surface(QWidget):
 
     def set_problems(self, problems: Sequence[Problem]) -> None:
         self.scene.mark_problems(problems)
-        self._marks_changed()
+        self.update()
 
     def set_overlay(self, overlay: Overlay | None) -> None:
         self.scene.overlay = overlay
-        self._marks_changed()
+        self.update()
 
     def set_marks(self, breakpoints: Collection[str | Edge], pinned: Collection[str] = ()) -> None:
         self.scene.breakpoints, self.scene.pinned = frozenset(breakpoints), frozenset(pinned)
         self.update()
 
+    def set_covered(self, rect: QRect) -> None:
+        """Messages hide this part of the screen. A fitted graph moves out from under them."""
+        self.covered = rect.translated(-self.mapToGlobal(QPoint())) & self.rect()
+        if self.camera.fitted and framing.hides_cards(self, self.camera, self.covered):
+            self._refit()
+        self.anchors.arrange()
+        self.update()
+
     def anchor(self, widget: QWidget, node: str, color: str = "amber") -> None:
         """Keep `widget` in view beside `node`, tied to it by a dashed line."""
-        self._anchors.add(widget, node, color)
+        self.anchors.add(widget, node, color)
 
     def unanchor(self, widget: QWidget) -> None:
-        self._anchors.remove(widget)
+        self.anchors.remove(widget)
 
     def select(self, parts: Iterable[Part | Note], reveal: bool = True) -> None:
         """Select on the program's behalf: no signal is sent."""
         items = self.scene.present(parts)
         if list(items) != list(self.selection):
             self.scene.selected = items
-            self._marks_changed()
+            self.update()
             if reveal and items:
                 self.reveal(next(iter(items)))
 
@@ -154,7 +159,7 @@ class Surface(QWidget):
         if list(chosen) == list(self.scene.selected):
             return
         self.scene.selected = chosen
-        self._marks_changed()
+        self.update()
         spoken = title_of(next(iter(chosen))) if len(chosen) == 1 else f"{len(chosen)} selected"
         self.announce(spoken)
         self.selection_changed.emit()
@@ -185,21 +190,21 @@ class Surface(QWidget):
 
     def look_through(self, camera: Camera) -> None:
         self.camera = camera
-        self._anchors.arrange()
+        self.anchors.arrange()
         self.view_changed.emit()
         self.update()
 
     def fit(self) -> None:
         if self.scene.graph:
-            self.look_through(Camera.fitting(self.scene.bounds, self.size()))
+            self.look_through(framing.fitting(self))
 
     def reveal(self, item: Item | Key) -> None:
         if not isinstance(item, Key) and (rect := self.scene.rect_of(item)):
-            self.look_through(self.camera.showing(rect, self.size()))
+            self.look_through(framing.showing(self, rect))
 
     def zoom_by(self, factor: float, fixed: QPointF | None = None) -> None:
         if self.scene.graph:
-            farthest = min(0.2, Camera.fitting(self.scene.bounds, self.size()).zoom / 2)
+            farthest = min(0.2, Camera.fitting(self.scene.bounds, QRectF(self.rect())).zoom / 2)
             zoom = max(farthest, min(CLOSEST, self.camera.zoom * factor))
             center = QPointF(self.rect().center())
             self.look_through(self.camera.zoomed(zoom, center if fixed is None else fixed))
@@ -228,9 +233,9 @@ class Surface(QWidget):
         raise KeyError(part)
 
     def route_soon(self) -> None:
-        """Route what one frame has time for, and the rest between the frames that follow."""
-        self._route_more(ROUTING_SLICE if self.renderer.is_large else ROUTING_IN_SMALL_GRAPH)
-        self._anchors.arrange()
+        """Show boxes that have moved, with as many of their edges as one frame has time for."""
+        self.pacer.route_now()
+        self.anchors.arrange()
         self.update()
 
     def paint_above(self, painter: QPainter) -> None:
@@ -244,9 +249,8 @@ class Surface(QWidget):
             self.renderer.paint(painter, self.camera, self.size())
             self.paint_above(painter)
             painter.resetTransform()
-            self._anchors.paint_leaders(painter)
-        self._painted_at = time.perf_counter()
-        self._router.start()
+            self.anchors.paint_leaders(painter)
+        self.pacer.painted()
         if self.renderer.faces.behind:
             QTimer.singleShot(0, self, self.update)
 
@@ -266,7 +270,8 @@ class Surface(QWidget):
         self.arranger.cancel()
         gc.unfreeze()
         scene.graph, scene.overlay, scene.diagram, scene.layout = None, None, Diagram(), Layout()
-        scene.selected, scene.problems, self._automatic = {}, {}, {}
+        scene.selected, self._automatic = {}, {}
+        scene.mark_problems(())
 
     def _positions(
         self, graph: Graph, figures: Mapping[str, Figure], layout: Layout
@@ -293,36 +298,12 @@ class Surface(QWidget):
             self.placed.emit(scene.layout)
 
     def _refit(self) -> None:
-        scene = self.scene
-        if self.camera.first and scene.graph:
-            start = scene.diagram.boxes[START][0].rect
-            self.look_through(Camera.opening(scene.bounds, start, self.size()))
+        if self.camera.first and self.scene.graph:
+            self.look_through(framing.opening(self))
         elif self.camera.fitted:
             self.fit()
         else:
             self.look_through(self.camera)
-
-    def _unrouted(self) -> list[tuple[Diagram, Rect | None]]:
-        """A large graph's edges are routed only as they come into view."""
-        if self.scene.graph is None or not self.renderer.shows_detail(self.camera.zoom):
-            return []
-        view = self.camera.visible(self.size()).grown(100) if self.renderer.is_large else None
-        areas = ((d, view and view.moved(-x, -y)) for d, (x, y) in self.scene.diagram.nested())
-        return [(diagram, area) for diagram, area in areas if diagram.wiring.is_waiting(area)]
-
-    def _route_more(self, seconds: float = ROUTING_SLICE) -> None:
-        if unrouted := self._unrouted():
-            diagram, area = unrouted[0]
-            diagram.wiring.advance(seconds, area)
-            if not diagram.wiring.is_waiting(area):
-                self._refit()
-            elif time.perf_counter() - self._painted_at > REPAINT_WHILE_ROUTING:
-                self.update()
-            self._router.start()
-
-    def _marks_changed(self) -> None:
-        self.renderer.overview.forget_marks()
-        self.update()
 
     def _restyle(self) -> None:
         self.renderer.faces.clear()

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from edgewise.graph.topology import Edge
 from edgewise_codegen.layout.file import Layout
+from edgewise_codegen.layout.geometry import one_line
 from edgewise_codegen.model import Graph
 from edgewise_editor.canvas import captions, intent, keyboard
 from edgewise_editor.canvas.commands import EditableSurface
@@ -73,9 +74,7 @@ class Canvas(EditableSurface):
         else:
             self.renderer.paint_handles(painter, self.camera, self.size())
         painter.resetTransform()
-        hint = self.gesture.hint if self.gesture else self._drop_hint
-        waiting = "Laying out…" if self.arranger.busy else ""
-        captions.paint_captions(painter, self.scene, self.camera, self.size(), hint or waiting)
+        captions.paint_captions(painter, self, self._hint())
 
     def event(self, event: QEvent) -> bool:
         kind = event.type()
@@ -85,6 +84,8 @@ class Canvas(EditableSurface):
         if isinstance(event, QNativeGestureEvent):
             if event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
                 self.zoom_by(1 + event.value(), event.position())
+            elif event.gestureType() == Qt.NativeGestureType.PanNativeGesture:
+                self.look_through(self.camera.panned(event.delta().x(), event.delta().y()))
             return True
         if kind == QEvent.Type.ShortcutOverride and self.gesture:
             event.accept()
@@ -176,6 +177,17 @@ class Canvas(EditableSurface):
             intent.editable(self.scene)
             self.hold_view()
             self.dropped.emit(*self._read_drop(event))
+
+    def _hint(self) -> str:
+        if hint := self.gesture.hint if self.gesture else self._drop_hint:
+            return hint
+        if self.arranger.busy:
+            return "Laying out…"
+        if self.pacer.far_behind:
+            return "Drawing edges…"
+        if self.current is not None and (holder := self.scene.holder_of(self.current)):
+            return f"Double-click or press Enter to edit this inside {one_line(holder)}"
+        return ""
 
     def _read_drop(self, event: QDropEvent) -> tuple[str, Drop]:
         key = bytes(event.mimeData().data(PALETTE_MIME).data()).decode()
