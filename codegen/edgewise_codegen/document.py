@@ -65,7 +65,7 @@ class MergeConflict(_Clash):
 
 @dataclass(frozen=True, slots=True)
 class Applied:
-    """What an edit did: things to tell the user, new nodes, old names to new ones, and its files."""
+    """What an edit did: notices for the user, new nodes, old names to new ones, and its files."""
 
     notices: tuple[str, ...] = ()
     added: tuple[str, ...] = ()
@@ -253,7 +253,7 @@ class Document:
             raise MergeConflict(conflicts)
         self._take(newer)
         both = {path: text for path, text in texts.items() if text is not None}
-        # A prompt is written in a tab of its own. Undo on the canvas must not take that back unseen.
+        # A prompt is written in a tab of its own. The graph's undo must not take that back unseen.
         for path in filter(self._is_prompt, both):
             self._history.rebase(path, self._texts[path], both[path])
             self._texts[path] = both[path]

@@ -1,7 +1,11 @@
-"""What the reader finds in a module: graphs, and where in the source each part is written."""
+"""What the reader finds in a module: graphs, and where in the source each part is written.
+
+None of it may be changed. The records that a reading makes by the thousand are not frozen only
+because that would take four times as long.
+"""
 
 import ast
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -33,6 +37,27 @@ Role = Literal[
     "interrupt",  # an item of interrupt_before or interrupt_after
 ]
 
+PARAMETERS = {
+    "StateGraph": ("state_schema", "context_schema"),
+    "add_node": ("node", "action"),
+    "add_edge": ("start_key", "end_key"),
+    "add_conditional_edges": ("source", "path", "path_map"),
+    "add_sequence": ("nodes",),
+    "set_entry_point": ("key",),
+    "set_finish_point": ("key",),
+    "set_conditional_entry_point": ("path", "path_map"),
+    "set_node_defaults": (),
+    "compile": ("checkpointer",),
+}
+"""The positional parameters of `StateGraph` and of a builder's methods."""
+
+_OLD_NAMES = {"condition": "path", "conditional_edge_mapping": "path_map", "start_key": "source"}
+
+
+def parameter_name(method: str, keyword: str) -> str:
+    """What a keyword of an early LangGraph is called now."""
+    return _OLD_NAMES.get(keyword, keyword) if "path" in PARAMETERS[method] else keyword
+
 
 class ReadError(GraphError):
     """A file cannot be read, or lacks the graph asked for. The message includes the place."""
@@ -63,7 +88,8 @@ class Source:
     tree: ast.Module
 
 
-class Site(NamedTuple):
+@dataclass(slots=True)
+class Site:
     """A piece of syntax, the innermost statement around it, and the function that holds that."""
 
     source: Source
@@ -75,18 +101,53 @@ class Site(NamedTuple):
     def place(self) -> Place:
         return Place(self.source.path, self.node.lineno, self.node.end_lineno or self.node.lineno)
 
+    def at(self, node: ast.expr | ast.stmt) -> "Site":
+        return Site(self.source, node, self.statement, self.scope)
 
-class Call(NamedTuple):
+
+class Places(Mapping[Part, Place]):
+    """The lines of each part, worked out from its site when they are asked for."""
+
+    def __init__(self, sites: Mapping[Part, Site]) -> None:
+        self._sites = sites
+
+    def __getitem__(self, part: Part) -> Place:
+        return self._sites[part].place
+
+    def __iter__(self) -> Iterator[Part]:
+        return iter(self._sites)
+
+    def __len__(self) -> int:
+        return len(self._sites)
+
+
+@dataclass(slots=True)
+class Call:
     """A call of `StateGraph` or of a builder's method.
 
-    `arguments` are keyed by LangGraph's parameter names, however they were passed. `shared` says
-    why changing the call would change more than one thing (a loop, a helper called twice).
+    `shared` says why changing the call would change more than one thing (a loop, a helper called
+    twice).
     """
 
     site: Site
     method: str
-    arguments: Mapping[str, ast.expr]
     shared: str | None = None
+
+    @property
+    def arguments(self) -> dict[str, ast.expr]:
+        """By LangGraph's parameter names, however they were passed."""
+        call = self.site.node
+        if not isinstance(call, ast.Call):
+            return {}
+        found: dict[str, ast.expr] = {}
+        for name, argument in zip(PARAMETERS[self.method], call.args, strict=False):
+            if type(argument) is ast.Starred:
+                break
+            found[name] = argument
+        for keyword in call.keywords:
+            if keyword.arg:
+                found[parameter_name(self.method, keyword.arg)] = keyword.value
+        return found
 
     @property
     def alone(self) -> bool:
@@ -100,7 +161,8 @@ class Call(NamedTuple):
         )
 
 
-class Mention(NamedTuple):
+@dataclass(slots=True)
+class Mention:
     """A place that names a node, a label, or both at once.
 
     `use` is the expression at that place. `literal` is the string constant that spells the name:
@@ -116,7 +178,8 @@ class Mention(NamedTuple):
     owner: str | Router | None = None
 
 
-class Write(NamedTuple):
+@dataclass(slots=True)
+class Write:
     """A key in an update that a node returns. `always` if every return holds it.
 
     `in_place` means that the node sets it on the state that it was given, and returns that.

@@ -42,10 +42,11 @@ def _can_be_followed(step: Step, call: Call) -> bool:
     if call.shared or site.source is not creation.source:
         return False
     if site.scope is creation.scope:
-        return site.statement in syntax.block_of(site.source, creation.statement)
+        block = syntax.block_of(site.source, creation.statement)
+        return syntax.index_in(block, site.statement) >= 0
     sure = not any(item.place == site.place for item in step.graph.unresolved)
-    block = site.scope.body if site.scope else site.source.tree.body
-    return sure and isinstance(block, list) and site.statement in block
+    body = site.scope.body if site.scope else site.source.tree.body
+    return sure and isinstance(body, list) and site.statement in body
 
 
 def builder_name(step: Step, call: Call) -> str | None:

@@ -70,7 +70,7 @@ def _check_unshared(step: Step, key: str) -> None:
 def _declarations(step: Step, functions: list[Site], key: str) -> list[Site]:
     """The key's name in the state, and in the input, output and node schemas that repeat it."""
     _, site, statement = declaration_of(step, key)
-    found = {statement.target: site._replace(node=statement.target)}
+    found = {statement.target: site.at(statement.target)}
     schemas: list[ast.expr | None] = []
     for code in sharing_state(step):
         schemas += [v for k, v in code.creation.arguments.items() if k.startswith(("in", "out"))]
@@ -103,7 +103,7 @@ def _rename_use(step: Step, use: Site, old: str, new: str) -> None:
         patch.write(end - len(old), end, new)
     elif isinstance(node, ast.Constant) and node.value == old:
         if holder := next((p for p in parents if isinstance(p, ast.JoinedStr)), None):
-            _rename_in_f_string(step, use._replace(node=holder), old, new)
+            _rename_in_f_string(step, use.at(holder), old, new)
         else:
             respell(step, use, new)
     elif keyword := next(

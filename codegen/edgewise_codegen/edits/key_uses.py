@@ -77,7 +77,7 @@ def payloads(code: Code) -> Iterator[tuple[str, Site]]:
                     *getattr(call, "args", ()),
                     *(k.value for k in getattr(call, "keywords", ())),
                 ]
-                yield mention.node, use._replace(node=given[1]) if given[1:] else use
+                yield mention.node, use.at(given[1]) if given[1:] else use
 
 
 def payload_keys(step: Step, key: str) -> Iterator[Site]:
@@ -95,7 +95,7 @@ def payload_keys(step: Step, key: str) -> Iterator[Site]:
     for site, payload in given:
         for written in payload.keys if isinstance(payload, ast.Dict) else ():
             if isinstance(written, ast.Constant) and written.value == key:
-                yield site._replace(node=written)
+                yield site.at(written)
 
 
 def key_uses(step: Step, functions: Iterable[Site], key: str) -> list[Site]:
@@ -119,7 +119,7 @@ def key_uses(step: Step, functions: Iterable[Site], key: str) -> list[Site]:
         # A function that holds the word only where it writes the key need not be searched.
         if outline(function.source).text(function.node).count(key) == written.get(function.node, 0):
             continue
-        uses += [function._replace(node=node) for name, node, _ in reads(function) if name == key]
+        uses += [function.at(node) for name, node, _ in reads(function) if name == key]
     return list({use.node: use for use in uses}.values())
 
 

@@ -147,7 +147,7 @@ def set_key_type(draft: Draft, edit: SetKeyType) -> None:
         kind = _parse_type(edit.type)
         annotated, bare = _layers(statement.annotation)
         _check_visible(key, annotated, site)
-        at = site._replace(node=syntax.top_statement(site.source, statement.lineno))
+        at = site.at(syntax.top_statement(site.source, statement.lineno))
         step.patch(site).replace(bare, _source(step, _fitted(kind, key.reducer), at))
         _refit_default(step, statement, _fitted(kind, key.reducer), site)
 

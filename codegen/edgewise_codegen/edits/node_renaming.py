@@ -122,7 +122,7 @@ def _rename_in_runs(step: Step, old: str, new: str) -> None:
             given += call.args[2:3]
         for name in (item for value in given for item in getattr(value, "elts", [value])):
             if isinstance(name, ast.Constant) and name.value == old and name not in known:
-                respell(step, site._replace(node=name), new)
+                respell(step, site.at(name), new)
 
 
 def _rename_own_function(step: Step, old: str, new: str) -> None:

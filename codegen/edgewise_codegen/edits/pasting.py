@@ -132,7 +132,7 @@ def insert(
         fresh = _parts_named(fragment)
         site = step.code.creation.site
         top = syntax.top_statement(site.source, site.node.lineno)
-        add_definitions(step, *fragment.carry(step, names, site._replace(node=top), fresh))
+        add_definitions(step, *fragment.carry(step, names, site.at(top), fresh))
         excerpt = _whole(fragment.look(), start, end)
         if replaced:
             remove_parts(step, Parts(edges={replaced}))
@@ -259,7 +259,7 @@ def _declare_keys(step: Step, fragment: Fragment, keys: list[str]) -> None:
     top = syntax.top_statement(site.source, state.lineno)
     parts = [part for s in statements() for part in (s.annotation, same_kind and s.value) if part]
     names = [found.id for part in parts for found in syntax.free_names(part)]
-    pieces, _ = fragment.carry(step, names, site._replace(node=top))
+    pieces, _ = fragment.carry(step, names, site.at(top))
     if pieces:
         step.patch(site).add_before(top, "".join(f"{gap(2)}{p}\n" for p in pieces) + gap(2))
     declare(step, [declaration_like(step, statement, same_kind) for statement in statements()])
@@ -277,7 +277,7 @@ def duplicate(draft: Draft, edit: Duplicate) -> None:
     site = look.code.creation.site
     functions = [look.code.nodes[name].function for name in names]
     here = all(function is None or function.source is site.source for function in functions)
-    if here and can_be_written_at(excerpt, site._replace(scope=None), len(site.source.text)):
+    if here and can_be_written_at(excerpt, replace(site, scope=None), len(site.source.text)):
         paste(draft, Paste(edit.graph, copy_nodes(look, edit.nodes)))
         return
     with draft.step(edit.graph) as step:

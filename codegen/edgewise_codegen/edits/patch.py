@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -44,9 +43,9 @@ class Patch:
         self.source = source
         self.style = style
         self.text = source.text if source.text.endswith("\n") else source.text + "\n"
-        self._starts = [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
+        self._starts = [0, *accumulate([len(line) + 1 for line in self.text.split("\n")])]
         self._splices: list[tuple[int, int, str]] = []
-        self._dropped: list[ast.stmt] = []
+        self._dropped: dict[ast.stmt, None] = {}
         self._following: dict[ast.stmt, list[str]] = {}
 
     def span(self, node: Positioned) -> Span:
@@ -110,8 +109,7 @@ class Patch:
         self.splice(self.line_start(start), stop, kept or gap(0))
 
     def drop(self, statement: ast.stmt) -> None:
-        if statement not in self._dropped:
-            self._dropped.append(statement)
+        self._dropped[statement] = None
 
     def add_after(self, statement: ast.stmt, lines: list[str], blank_lines: int = 0) -> None:
         """Add statements to the block of `statement`, right after it."""
@@ -132,7 +130,7 @@ class Patch:
         """Where the lines of `statement` start, counting the comments right above it."""
         offset = self.line_start(self.span(statement).start)
         block = syntax.block_of(self.source, statement)
-        index = block.index(statement)
+        index = syntax.index_in(block, statement)
         floor = self.next_line(self.span(block[index - 1]).end) if index else 0
         while offset > floor and self.before(offset - 1).lstrip().startswith("#"):
             offset = self.line_start(offset - 1)
@@ -155,23 +153,25 @@ class Patch:
                 pieces += [self.text[cursor:start], text]
             cursor = max(cursor, end)
         lines = ("".join(pieces) + self.text[cursor:]).split("\n")[:-1]
-        text = "\n".join(self._wrapped(list(_close_gaps(lines))))
+        _close_gaps(lines)
+        self._wrap(lines)
+        text = "\n".join(lines)
         return text + "\n" if self.source.text.endswith("\n") else text
 
-    def _wrapped(self, lines: list[str]) -> Iterator[str]:
-        for index, line in enumerate(lines):
-            if _MAY_WRAP in line:
-                above, below = lines[index - 1], "".join(lines[index + 1 : index + 2])
-                yield from wrap(line.replace(_MAY_WRAP, ""), self.style, above, below)
-            else:
-                yield line
+    def _wrap(self, lines: list[str]) -> None:
+        marked = [index for index, line in enumerate(lines) if _MAY_WRAP in line]
+        around = [(lines[i - 1], "".join(lines[i + 1 : i + 2])) for i in marked]
+        # A line becomes one item with line feeds in it, so that no other item moves.
+        for index, (above, below) in zip(marked, around, strict=True):
+            line = lines[index].replace(_MAY_WRAP, "")
+            lines[index] = "\n".join(wrap(line, self.style, above, below))
 
     def _splice_following(self) -> None:
         """Statements added on another's line follow it, or take its place if it is dropped."""
         for statement, lines in self._following.items():
             start, end = self.span(statement)
             if lines and statement in self._dropped:
-                self._dropped.remove(statement)
+                del self._dropped[statement]
                 self.splice(start, end, "; ".join(lines))
             else:
                 self.splice(end, end, "".join(f"; {line}" for line in lines))
@@ -195,7 +195,7 @@ class Patch:
 
 
 def _sharing_a_line(block: list[ast.stmt], statement: ast.stmt) -> list[ast.stmt]:
-    first = last = block.index(statement)
+    first = last = syntax.index_in(block, statement)
     while first and block[first - 1].end_lineno == block[first].lineno:
         first -= 1
     while last + 1 < len(block) and block[last].end_lineno == block[last + 1].lineno:
@@ -203,20 +203,27 @@ def _sharing_a_line(block: list[ast.stmt], statement: ast.stmt) -> list[ast.stmt
     return block[first : last + 1]
 
 
-def _close_gaps(lines: list[str]) -> Iterator[str]:
+def _close_gaps(lines: list[str]) -> None:
     """Where runs of blank lines meet at a gap, keep the longest; at a block's start, the first."""
-    runs: list[list[str]] = [[]]
-    previous = ""
-    for line in lines:
-        if line.startswith(_GAP):
-            runs += [[""] * (len(line) - 1), []]
-        elif not line.strip():
-            runs[-1].append(line)
-        else:
-            if runs[0] or len(runs) > 1:
-                opens = not previous or (previous.endswith(":") and "#" not in previous)
-                yield from runs[0] if opens else max(runs, key=len)
-                runs = [[]]
-            yield line
-            previous = line
-    yield from runs[-1]
+    start = len(lines)
+    for index in reversed([index for index, line in enumerate(lines) if _GAP in line]):
+        if index >= start:
+            continue
+        start = end = index
+        while start and _is_blank(lines[start - 1]):
+            start -= 1
+        while end < len(lines) and _is_blank(lines[end]):
+            end += 1
+        runs: list[list[str]] = [[]]
+        for line in lines[start:end]:
+            if _GAP in line:
+                runs += [[""] * (len(line) - 1), []]
+            else:
+                runs[-1].append(line)
+        opens = not start or (lines[start - 1].endswith(":") and "#" not in lines[start - 1])
+        kept = runs[0] if opens else max(runs, key=len)
+        lines[start:end] = runs[-1] if end == len(lines) else kept
+
+
+def _is_blank(line: str) -> bool:
+    return line.startswith(_GAP) or not line.strip()

@@ -44,8 +44,8 @@ def rename_key_in_prompts(step: Step, old: str, new: str) -> None:
             )
     for code in same:
         for node, payload in payloads(code):
-            prompt = code.nodes[node].prompt
-            if prompt and prompt.path in changed and not _has_evident_keys(payload):
+            sent_to = code.nodes[node].prompt
+            if sent_to and sent_to.path in changed and not _has_evident_keys(payload):
                 raise EditRefused(
                     f'The prompt of "{node}" takes its keys from the Send at {where(payload)}, '
                     "where they are not written out. Rename the key in the code."
@@ -88,7 +88,7 @@ def _other_users(
 
 
 def _calls(step: Step, maker: str) -> Iterator[tuple[Site, list[str]]]:
-    """Each call of a maker in the files that were read, with its folders if they are written out."""
+    """Each call of a maker in the files that were read, with its folders if those are evident."""
     for source in step.draft.module.sources.values():
         for statement in syntax.statements_with(source, maker):
             for call in syntax.compounds(statement):
@@ -121,7 +121,7 @@ def _named_elsewhere(
 
 def _has_evident_keys(payload: Site) -> bool:
     """Whether a payload is the state, or a dict display of written keys and of the state."""
-    state = payload.scope and state_name(payload._replace(node=payload.scope))
+    state = payload.scope and state_name(payload.at(payload.scope))
     parts: list[ast.AST] = [payload.node]
     if isinstance(payload.node, ast.Dict):
         entries = zip(payload.node.keys, payload.node.values, strict=True)
@@ -165,7 +165,7 @@ def _sole_spelling(step: Step, prompt: Prompt, path: Path) -> Site:
             raise EditRefused(f"The code at {where(site)} may name it too.")
     for _, module in _named_elsewhere(step, [path], "prompt_node", "match_router"):
         raise EditRefused(f"The code in {module.name} may name it too.")
-    return prompt.site._replace(node=name)
+    return prompt.site.at(name)
 
 
 def _check_movable(draft: Draft, prompt: Prompt, path: Path, new: str) -> None:

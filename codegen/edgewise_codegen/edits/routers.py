@@ -96,7 +96,9 @@ def _above_builder(step: Step) -> Site:
     site = step.code.creation.site
     body = site.source.tree.body
     first = next((s for s in body if hasattr(s, "decorator_list")), site.statement)
-    return site._replace(node=min(first, site.statement, key=lambda s: s.lineno), scope=None)
+    return Site(
+        site.source, min(first, site.statement, key=lambda s: s.lineno), site.statement, None
+    )
 
 
 def _check_function_name(name: str, at: Site) -> None:

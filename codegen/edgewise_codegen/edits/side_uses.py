@@ -35,7 +35,7 @@ def _other_reads(
             for node in ast.walk(site.scope):
                 match node:
                     case ast.Name(variable.id, ast.Load()) if node not in routing:
-                        yield site._replace(node=node)
+                        yield site.at(node)
                     case ast.Return(ast.Name() as returned):
                         routing.add(returned)
                     case ast.keyword("goto", passed):
@@ -55,7 +55,7 @@ def _other_calls(step: Step, literal: Site) -> Iterator[Site]:
     for source in step.draft.module.sources.values():
         for name in syntax.references(source, helper.name):
             if others.intersection(syntax.ancestors(source, name)):
-                yield literal._replace(source=source, node=name)
+                yield Site(source, name, literal.statement, literal.scope)
 
 
 def rename_side_uses(step: Step, mentions: list[Mention], old: str, new: str) -> None:
@@ -66,7 +66,7 @@ def rename_side_uses(step: Step, mentions: list[Mention], old: str, new: str) ->
             case [ast.Compare(left, _, rest), *_]:
                 for item in (i for side in (left, *rest) for i in getattr(side, "elts", [side])):
                     if isinstance(item, ast.Constant) and item.value == old:
-                        respell(step, use._replace(node=item), new)
+                        respell(step, use.at(item), new)
             case _:
                 places.append(where(use))
     if places:

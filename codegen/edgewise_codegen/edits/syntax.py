@@ -4,13 +4,14 @@ import ast
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
+from operator import attrgetter
 
 from edgewise_codegen.model import FunctionNode, Site, Source
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 Import = ast.Import | ast.ImportFrom
 _LEAVES = frozenset((ast.Name, ast.Constant, ast.Load, ast.Store, int, str, type(None)))
+_END = attrgetter("end_lineno")
 
 
 def first_line(statement: ast.stmt) -> int:
@@ -26,7 +27,7 @@ def last_line(node: ast.stmt | ast.expr) -> int:
 def top_statement(source: Source, line: int) -> ast.stmt:
     """The first top-level statement that ends on or after `line`, else the last."""
     body = source.tree.body
-    return body[min(bisect_left(body, line, key=last_line), len(body) - 1)]
+    return body[min(bisect_left(body, line, key=_END), len(body) - 1)]
 
 
 def ancestors(source: Source, node: ast.stmt | ast.expr) -> list[ast.AST]:
@@ -43,9 +44,10 @@ def ancestors(source: Source, node: ast.stmt | ast.expr) -> list[ast.AST]:
         return None
 
     body = source.tree.body
-    rest = body[bisect_left(body, node.lineno, key=last_line) :]
-    holders = list(takewhile(lambda statement: _covers(statement, node.lineno), rest))
-    return search(source.tree, holders) or []
+    first = last = bisect_left(body, node.lineno, key=_END)
+    while last < len(body) and _covers(body[last], node.lineno):
+        last += 1
+    return search(source.tree, body[first:last]) or []
 
 
 def compounds(tree: ast.AST) -> list[ast.AST]:
@@ -68,7 +70,17 @@ def block_of(source: Source, statement: ast.stmt) -> list[ast.stmt]:
     """The run of statements that `statement` is one of."""
     parent = ancestors(source, statement)[0]
     blocks = (getattr(parent, field, []) for field in ("body", "orelse", "finalbody"))
-    return next(block for block in blocks if statement in block)
+    return next(block for block in blocks if index_in(block, statement) >= 0)
+
+
+def index_in(block: list[ast.stmt], statement: ast.stmt) -> int:
+    """Where a statement is in a block, or -1. It is found by its line, as blocks can be long."""
+    for index in range(bisect_left(block, statement.lineno, key=_END), len(block)):
+        if block[index] is statement:
+            return index
+        if block[index].lineno > statement.lineno:
+            break
+    return -1
 
 
 def last_name(node: ast.AST) -> str | None:
@@ -113,7 +125,8 @@ def bound_by(node: ast.AST) -> Iterator[str]:
 def bound_from(at: Site, line: int) -> set[str]:
     """The names that the scope of `at` binds on `line` or later."""
     block = at.scope.body if isinstance(at.scope, Definition) else at.source.tree.body
-    return {name for s in block if s.lineno >= line for name in bound_by(s)}
+    later = (s for s in block if type(s) is not ast.Expr and s.lineno >= line)
+    return {name for statement in later for name in bound_by(statement)}
 
 
 def parameters(function: FunctionNode) -> list[ast.arg]:
@@ -123,7 +136,10 @@ def parameters(function: FunctionNode) -> list[ast.arg]:
 
 
 def state_parameter(function: FunctionNode) -> ast.arg | None:
-    return next((p for p in parameters(function) if p.arg not in ("self", "cls")), None)
+    for parameter in parameters(function):
+        if parameter.arg not in ("self", "cls"):
+            return parameter
+    return None
 
 
 def local_names(function: FunctionNode | None) -> set[str]:
@@ -172,7 +188,7 @@ def statements_with(source: Source, word: str) -> Iterator[ast.stmt]:
     for match in re.finditer(rf"{re.escape(word)}(?!\w)(?<!_{re.escape(word)})", source.text):
         line += source.text.count("\n", counted, match.start())
         counted = match.start()
-        index = bisect_left(body, line, index, key=last_line)
+        index = bisect_left(body, line, index, key=_END)
         while index < len(body) and first_line(body[index]) <= line:
             yield body[index]
             index += 1

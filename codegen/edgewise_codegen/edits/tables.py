@@ -144,7 +144,7 @@ def _change_display(step: Step, router: Router, change: TableChange, plain: bool
         for label, new_label in change.relabel.items():
             key = table.node.keys[items.nodes.index(entries[label].node)]
             assert key is not None
-            respell(step, table._replace(node=key), new_label)
+            respell(step, table.at(key), new_label)
     elif plain:
         for label, target in change.point.items():
             patch.replace(entries[label].node, step.spell(target, table))

@@ -153,7 +153,7 @@ def _key(name: str, value: Value, annotation: ast.expr) -> tuple[Key, KeyCode]:
                     return Key(name, ast.unparse(parts[0]), _reducer_text(part)), KeyCode(
                         None,
                         annotation,
-                        reducer=value.site._replace(node=part),
+                        reducer=value.site.at(part),
                         reducer_name=extra.name if type(extra) is External else None,
                         reducer_function=extra.site if type(extra) is Function else None,
                         annotated=annotated,

@@ -2,10 +2,11 @@
 
 import ast
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import pairwise
 
 from edgewise.graph.topology import END, START, Edge, Join, Key, Topology
-from edgewise_codegen.model import Code, Graph, Site
+from edgewise_codegen.model import Code, Graph, Places, Site
 from edgewise_codegen.read.annotations import read_schema
 from edgewise_codegen.read.behaviour import Jump
 from edgewise_codegen.read.containers import iterate
@@ -60,12 +61,12 @@ class Assembler:
             draft.report(
                 site.place, f"The builder is handed to `{_callee(site)}`, which may add more."
             )
-        compiled = any(wire.method == "compile" for wire in builder.wires)
+        compiled = any(wire.method == "compile" for wire in reversed(builder.wires))
         placed = all(unresolved.node for unresolved in draft.unresolved.values())
         draft.code.whole = placed and (compiled or bool(builder.wires and not builder.stack))
         topology = Topology(
             tuple(draft.nodes.values()),
-            tuple(part for part in draft.wiring if type(part) is Edge),
+            tuple([part for part in draft.wiring if type(part) is Edge]),
             tuple(draft.code.routers),
             tuple(draft.code.joins),
             _add_state(draft, creation),
@@ -78,8 +79,8 @@ class Assembler:
             site.node.lineno,
             builder.dialect,
             topology,
-            draft.wiring,
-            draft.definitions,
+            Places(draft.wiring),
+            Places(draft.definitions),
             draft.locked,
             draft.subgraphs,
             tuple(draft.unresolved.values()),
@@ -129,7 +130,7 @@ class Assembler:
             draft.unknown(step, "nodes", "This sequence")
             return
         shared = step.call.shared or "This is part of an add_sequence call. Change it in the code."
-        step = Step(step.call._replace(shared=shared), step.values, step.doubt)
+        step = Step(replace(step.call, shared=shared), step.values, step.doubt)
         names = []
         for item in map(force, items):
             match item:
@@ -193,7 +194,7 @@ def _add_state(draft: Draft, creation: Step) -> tuple[Key, ...]:
     draft.code.state = schema.code
     for name, key in schema.keys.items():
         if site := schema.code.keys[name].site:
-            draft.wiring[key] = draft.definitions[key] = site.place
+            draft.wiring[key] = draft.definitions[key] = site
         else:
             draft.locked[key] = "This key is not declared in a class of this project."
     given = [force(creation.values[name]) for name in _SCHEMAS if name in creation.values]

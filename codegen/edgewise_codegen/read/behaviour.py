@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from edgewise.graph.topology import END, label_text
 from edgewise.nodes.faults import NodeFileError
@@ -108,7 +108,7 @@ def node_behaviour(world: World, action: Value) -> Behaviour:
     results = [result for choice in choices for result in _returns(world, choice, behaviour)]
     outcomes = [_outcome(behaviour, result) for result in results]
     keys = set.intersection(*(keys for keys, _ in outcomes))
-    behaviour.writes = [w._replace(always=w.key in keys) for w in behaviour.writes]
+    behaviour.writes = [replace(w, always=w.key in keys) for w in behaviour.writes]
     if INPUT in results:
         behaviour.writes += [
             Write(key.value, key.use, False, in_place=True)

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import islice
 
 from edgewise_codegen.read import containers
@@ -138,7 +139,7 @@ def _mapped(frame: Frame, call: Arguments) -> Value:
     found, exact = containers.iterate(world, items)
 
     def work() -> Value:
-        results = [call_value(frame, function, call._replace(args=[item])) for item in found]
+        results = [call_value(frame, function, replace(call, args=[item])) for item in found]
         return Items(results, world.guards, exact)
 
     guards = world.guards if exact else (*world.guards, Guard(call.site))
@@ -188,7 +189,7 @@ def enter(world: World, function: Function, call: Arguments) -> Value:
     """Work out a function's body for these arguments, and give all that it may return."""
     repeated = world.stack and sum(outer.node is function.node for outer in world.stack) > 1
     if repeated or len(world.stack) >= MAX_DEPTH or not world.spend(_cost(function)):
-        _escape(call._replace(args=[*function.args, *call.args]))
+        _escape(replace(call, args=[*function.args, *call.args]))
         return UNKNOWN
     frame = function.closure.inner()
     frame.function, frame.scope, frame.statement = function, function.node, function.site.statement

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from edgewise.graph.topology import Node, Router
 from edgewise_codegen.model import (
+    PARAMETERS,
     Call,
     Code,
     Dialect,
@@ -15,13 +16,11 @@ from edgewise_codegen.model import (
     Role,
     Site,
     Unresolved,
+    parameter_name,
 )
 from edgewise_codegen.read.behaviour import Jump
 from edgewise_codegen.read.frames import World
-from edgewise_codegen.read.library import PARAMETERS
 from edgewise_codegen.read.values import Const, Value, Wire, options
-
-_OLD_NAMES = {"condition": "path", "conditional_edge_mapping": "path_map", "start_key": "source"}
 
 
 @dataclass(slots=True)
@@ -34,27 +33,17 @@ class Step:
 
 
 def step_of(wire: Wire, shared: str | None) -> Step:
-    given, site = wire.arguments, wire.arguments.site
-    names = PARAMETERS[wire.method]
-    values = dict(zip(names, given.args, strict=False))
-    written: dict[str, ast.expr] = {}
-    node = site.node
+    given, method = wire.arguments, wire.method
+    values = dict(zip(PARAMETERS[method], given.args, strict=False))
+    for name, value in given.keywords.items():
+        values[parameter_name(method, name)] = value
+    node = given.site.node
     if not (
-        isinstance(node, ast.Call)
-        and (wire.method == "StateGraph" or isinstance(node.func, ast.Attribute))
+        type(node) is ast.Call and (type(node.func) is ast.Attribute or method == "StateGraph")
     ):
         shared = "This is not added by a plain call on the builder. Change it in the code."
-    args, keywords = (node.args, node.keywords) if isinstance(node, ast.Call) else ([], [])
-    for name, argument in zip(names, args, strict=False):
-        if type(argument) is ast.Starred:
-            break
-        written[name] = argument
-    if given.keywords:
-        renamed = _OLD_NAMES if "path" in names else {}
-        values.update({renamed.get(name, name): value for name, value in given.keywords.items()})
-        written.update({renamed.get(k.arg, k.arg): k.value for k in keywords if k.arg})
     doubt = _doubt(wire.guard.site) if wire.guard else None
-    return Step(Call(site, wire.method, written, shared), values, doubt)
+    return Step(Call(given.site, method, shared), values, doubt)
 
 
 def _doubt(site: Site) -> str:
@@ -82,8 +71,8 @@ class Draft:
     dialect: Dialect
     code: Code
     nodes: dict[str, Node] = field(default_factory=dict)
-    wiring: dict[Part, Place] = field(default_factory=dict)
-    definitions: dict[Part, Place] = field(default_factory=dict)
+    wiring: dict[Part, Site] = field(default_factory=dict)
+    definitions: dict[Part, Site] = field(default_factory=dict)
     locked: dict[Part, str] = field(default_factory=dict)
     uncertain: set[Part] = field(default_factory=set)
     subgraphs: dict[str, Graph] = field(default_factory=dict)
@@ -91,10 +80,11 @@ class Draft:
     upward: list[Jump] = field(default_factory=list)
     inputs: set[Value] = field(default_factory=set)
 
-    def add(self, part: Part, step: Step, place: Place | None = None) -> None:
+    def add(self, part: Part, step: Step, site: Site | None = None) -> None:
         """Note where a part is written and whether it is locked. One sure call makes it sure."""
-        place = place or step.call.site.place
-        known = self.wiring.setdefault(part, place) is not place
+        count = len(self.wiring)
+        self.wiring.setdefault(part, site or step.call.site)
+        known = len(self.wiring) == count
         if step.doubt:
             self.report(step.call.site.place, step.doubt)
             if not known:

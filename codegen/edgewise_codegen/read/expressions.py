@@ -122,7 +122,7 @@ def _used_at(site: Site, value: Value) -> Value:
 
 
 def _constant(frame: Frame, node: ast.Constant) -> Value:
-    site = frame.site(node)
+    site = Site(frame.source, node, frame.statement, frame.scope)
     return Const(node.value, site, site)
 
 
@@ -136,18 +136,26 @@ def _attribute(frame: Frame, node: ast.Attribute) -> Value:
 
 
 def _call(frame: Frame, node: ast.Call) -> Value:
-    # A chain can be longer than Python's stack is deep, so it is unwound by hand.
-    links = [node]
-    while type(callee := links[-1].func) is ast.Attribute and type(callee.value) is ast.Call:
-        links.append(callee.value)
-    value = evaluate(frame, callee.value if type(callee) is ast.Attribute else callee)
-    for link in reversed(links):
-        call = _arguments(frame, link)
-        if type(link.func) is ast.Attribute:
-            value = call_method(frame, value, link.func.attr, call)
-        else:
-            value = call_value(frame, value, call)
+    callee = node.func
+    if type(callee) is not ast.Attribute:
+        value = call_value(frame, evaluate(frame, callee), _arguments(frame, node))
+    else:
+        inner = callee.value
+        receiver = _chain(frame, inner) if type(inner) is ast.Call else evaluate(frame, inner)
+        value = call_method(frame, receiver, callee.attr, _arguments(frame, node))
     return _used(frame, node, value) if type(value) is Const and not value.use else value
+
+
+def _chain(frame: Frame, node: ast.Call) -> Value:
+    """A chain of calls can be longer than Python's stack is deep, so it is unwound by hand."""
+    links = []
+    while type(callee := node.func) is ast.Attribute and type(callee.value) is ast.Call:
+        links.append((callee.attr, node))
+        node = callee.value
+    value = _call(frame, node)
+    for method, link in reversed(links):
+        value = call_method(frame, value, method, _arguments(frame, link))
+    return value
 
 
 def _arguments(frame: Frame, node: ast.Call) -> Arguments:

@@ -136,8 +136,7 @@ class Frame:
         self.continued: list[Names] = []
 
     def site(self, node: ast.expr | ast.stmt) -> Site:
-        # This skips the Python-level constructor, which would be the hottest call of a reading.
-        return tuple.__new__(Site, (self.source, node, self.statement, self.scope))
+        return Site(self.source, node, self.statement, self.scope)
 
     def inner(self) -> "Frame":
         return Frame(self.world, self.source, self)
@@ -149,8 +148,9 @@ class Frame:
         return frame
 
     def lookup(self, name: str) -> Value:
-        frame = self.holder(name)
-        return frame.names[name] if frame else External(f"builtins.{name}")
+        if name in self.names:
+            return self.names[name]
+        return self.parent.lookup(name) if self.parent else External(f"builtins.{name}")
 
     def copy_of(self, names: Names) -> Names:
         self.world.copied += len(names)

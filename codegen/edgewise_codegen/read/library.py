@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import pairwise
 
-from edgewise_codegen.model import Dialect
+from edgewise_codegen.model import PARAMETERS, Dialect
 from edgewise_codegen.read import containers
 from edgewise_codegen.read.classes import set_attribute
 from edgewise_codegen.read.containers import constant, iterate, plain
@@ -29,19 +29,9 @@ from edgewise_codegen.read.values import (
     text_of,
 )
 
-BUILDER_METHODS = {
-    "add_node": ("node", "action"),
-    "add_edge": ("start_key", "end_key"),
-    "add_conditional_edges": ("source", "path", "path_map"),
-    "add_sequence": ("nodes",),
-    "set_entry_point": ("key",),
-    "set_finish_point": ("key",),
-    "set_conditional_entry_point": ("path", "path_map"),
-    "set_node_defaults": (),
-    "compile": ("checkpointer",),
-}
-PARAMETERS = {"StateGraph": ("state_schema", "context_schema"), **BUILDER_METHODS}
+BUILDER_METHODS = PARAMETERS.keys() - {"StateGraph"}
 _STOPS = ("sys.exit", "os._exit", "builtins.exit", "builtins.quit", "builtins.input")
+_CONTAINERS = frozenset((Items, Table))
 GRAPH_CLASSES = ("StateGraph", "MessageGraph", "Graph")
 
 
@@ -62,10 +52,11 @@ def call_builder(world: World, builder: Builder, method: str, call: Arguments) -
         return builder if method == "validate" else UNKNOWN
     looped = world.loop is not None and world.loop is not builder.loop
     # The builder takes a copy, so what is added to a table or a list afterwards does not count.
-    if call.keywords or any(type(value) in (Items, Table) for value in call.args):
+    if call.keywords or not _CONTAINERS.isdisjoint(map(type, call.args)):
         keywords = {name: containers.copied(value) for name, value in call.keywords.items()}
-        call = call._replace(args=list(map(containers.copied, call.args)), keywords=keywords)
-    builder.wires.append(Wire(method, call, world.doubt(builder.guards), looped))
+        call = replace(call, args=list(map(containers.copied, call.args)), keywords=keywords)
+    guard = world.doubt(builder.guards) if world.guards else None
+    builder.wires.append(Wire(method, call, guard, looped))
     if method == "compile":
         return Compiled(builder, call.keywords.get("name") or Const("LangGraph"))
     return builder

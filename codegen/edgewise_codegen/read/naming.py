@@ -94,7 +94,7 @@ def _group(builders: list[Builder]) -> dict[Builder, Builder]:
 
 
 def _is_compiled(builder: Builder) -> bool:
-    return any(wire.method == "compile" for wire in builder.wires)
+    return any(wire.method == "compile" for wire in reversed(builder.wires))
 
 
 def _is_sure(builder: Builder) -> bool:

@@ -23,7 +23,7 @@ def add_node(
     if action is None:
         action, own = given, callable_name(given)
         written = step.call.arguments.get("node")
-        use = step.call.site._replace(node=written) if written else step.call.site
+        use = step.call.site.at(written) if written else step.call.site
         given = Const(own, None, use) if own else UNKNOWN
     names, step = draft.names(step, given, "node", "This node's name")
     if not names:
@@ -37,8 +37,9 @@ def add_node(
 def _add(draft: Draft, step: Step, given: Const, behaviour: Behaviour, subgraph: Subgraph) -> None:
     name = str(given.value)
     function = behaviour.function and (behaviour.function.wraps or behaviour.function)
-    jumps = [jump for jump in behaviour.jumps if not jump.parent]
-    draft.upward += [jump for jump in behaviour.jumps if jump.parent]
+    jumps: list[Jump] = []
+    for jump in behaviour.jumps:
+        (draft.upward if jump.parent else jumps).append(jump)
     inner = subgraph(behaviour.subgraph) if behaviour.subgraph else None
     understood = behaviour.understood and "error_handler" not in step.values
     if inner:
@@ -49,7 +50,7 @@ def _add(draft: Draft, step: Step, given: Const, behaviour: Behaviour, subgraph:
     draft.nodes[name] = Node(
         name,
         function.name if function and not isinstance(function.node, ast.Lambda) else None,
-        tuple(dict.fromkeys(write.key for write in behaviour.writes)),
+        tuple({write.key: None for write in behaviour.writes}),
         behaviour.role,
         "defer" in step.values and truth(step.values["defer"]) is True,
         inner[0].topology if inner else None,
@@ -63,14 +64,14 @@ def _add(draft: Draft, step: Step, given: Const, behaviour: Behaviour, subgraph:
         behaviour.plain,
         behaviour.may_stop,
         behaviour.always_goes,
-        tuple(started(group) for group in behaviour.together),
+        tuple(map(started, behaviour.together)),
         behaviour.single and understood,
         behaviour.prompt,
     )
     draft.add(name, step)
     draft.mention("node", given, step, name)
     if function:
-        draft.definitions[name] = function.site.place
+        draft.definitions[name] = function.site
     schema = step.values.get("input_schema") or step.values.get("input")
     if schema := schema or (behaviour.function and input_type(behaviour.function)):
         draft.inputs.add(force(schema))
@@ -103,4 +104,4 @@ def _add_jumps(
         use = draft.mention(role, target, step, target.value, None, name)
         if role != "declared" or target.value not in sent:
             edge = Edge(name, target.value, "send" if role == "send" else "goto")
-            draft.add(edge, step, use.place)
+            draft.add(edge, step, use)

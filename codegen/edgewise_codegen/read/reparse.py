@@ -1,8 +1,18 @@
-"""Parses an edited file, keeping the top-level statements whose lines did not change or move."""
+"""Parses an edited file, keeping the top-level statements whose lines did not change."""
 
 import ast
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
 
 from edgewise_codegen.model import Source
+
+_LEAF_FIELDS = frozenset(("arg", "attr", "ctx", "id", "kind", "op", "ops", "type_comment"))
+_BRANCHES = {
+    kind: () if kind is ast.Constant else tuple(f for f in kind._fields if f not in _LEAF_FIELDS)
+    for kind in vars(ast).values()
+    if isinstance(kind, type) and issubclass(kind, ast.AST)
+}
 
 
 def reparse(old: Source, text: str) -> ast.Module | None:
@@ -13,34 +23,50 @@ def reparse(old: Source, text: str) -> ast.Module | None:
     """
     if "\r" in text or "\r" in old.text:
         return None
-    before, lines = old.text.split("\n"), text.split("\n")
-    body = old.tree.body
-    starts = [_first_line(statement, before) - 1 for statement in body]
-    kept: dict[int, list[ast.stmt]] = {}
-    run: list[ast.stmt] | None = None
-    previous_end = 0
-    for statement, start, end in zip(body, starts, [*starts[1:], len(before)], strict=False):
-        last = statement.end_lineno or 0
-        # A statement owns the lines up to the next one, and must share none with another.
-        if previous_end <= start and last <= end and before[start:end] == lines[start:end]:
-            lines[start:end] = [""] * (end - start)
-            if run is None:
-                lines[start] = "pass"
-                run = kept[start + 1] = []
-            run.append(statement)
-        else:
-            run = None
-        previous_end = last
+    lines = text.split("\n")
+    rest = lines.copy()
+    kept: dict[int, tuple[list[ast.stmt], int]] = {}
+    run: list[ast.stmt] = []
+    reached = moved = -1
+    for statement, start, end, shift in _unchanged(old, lines):
+        rest[start:end] = [""] * (end - start)
+        if start != reached or shift != moved:
+            rest[start], run = "pass", []
+            kept[start + 1] = run, shift
+        run.append(statement)
+        reached, moved = end, shift
     if not kept:
         return None
+    body: list[ast.stmt] = []
     try:
-        parsed = ast.parse("\n".join(lines)).body
-    except SyntaxError:
+        for statement in ast.parse("\n".join(rest)).body:
+            run, shift = kept.pop(statement.lineno, ([statement], 0))
+            body += [_moved(each, shift) for each in run] if shift else run
+    except (SyntaxError, RecursionError):
         return None
-    merged: list[ast.stmt] = []
-    for statement in parsed:
-        merged += kept.pop(statement.lineno, [statement])
-    return None if kept else ast.Module(merged, [])
+    return None if kept else ast.Module(body, [])
+
+
+def _unchanged(old: Source, lines: list[str]) -> Iterator[tuple[ast.stmt, int, int, int]]:
+    """The statements that `lines` still hold, in order, with their range and how far they moved."""
+    before, body = old.text.split("\n"), old.tree.body
+    starts = [_first_line(statement, before) - 1 for statement in body]
+    numbers: dict[str, int] = {}
+    shift = reached = previous_last = 0
+    for statement, (start, end) in zip(body, pairwise([*starts, len(before)]), strict=True):
+        # A statement owns the lines up to the next one, and must share none with another.
+        last = statement.end_lineno or 0
+        alone, previous_last = previous_last <= start and last <= end, last
+        if not alone:
+            continue
+        own, at = before[start:end], start + shift
+        if at < reached or lines[at : at + end - start] != own:
+            numbers = numbers or dict(zip(lines[::-1], reversed(range(len(lines))), strict=True))
+            at = numbers.get(own[0], -1)
+            if at < reached or lines[at : at + end - start] != own:
+                continue
+        shift, reached = at - start, at + end - start
+        yield statement, at, reached, shift
 
 
 def _first_line(statement: ast.stmt, lines: list[str]) -> int:
@@ -50,3 +76,23 @@ def _first_line(statement: ast.stmt, lines: list[str]) -> int:
     while not lines[line - 1].lstrip().startswith("@"):
         line -= 1
     return line
+
+
+def _moved(node: Any, shift: int) -> Any:
+    """A copy on other lines, which takes half as long as parsing. The old tree is still in use."""
+    kind = type(node)
+    if kind not in _BRANCHES:
+        return node
+    fields = node.__dict__.copy()
+    for name in _BRANCHES[kind]:
+        if value := fields[name]:
+            if type(value) is list:
+                fields[name] = [_moved(item, shift) for item in value]
+            else:
+                fields[name] = _moved(value, shift)
+    if "lineno" in fields:
+        fields["lineno"] += shift
+        fields["end_lineno"] += shift
+    copy = kind.__new__(kind)
+    copy.__dict__ = fields
+    return copy

@@ -51,12 +51,12 @@ def add_router(draft: Draft, step: Step, source: str, taken: set[tuple[str, str]
     draft.add(router, step)
     for edge, (target, sure) in routes.items():
         entry = step if sure else Step(step.call, step.values, step.doubt or _MAYBE)
-        draft.add(edge, entry, (target.use or step.call.site).place)
+        draft.add(edge, entry, target.use)
     for edge, target in sends.items():
-        draft.add(edge, step, (target.use or step.call.site).place)
+        draft.add(edge, step, target.use)
     if function:
         function = function.wraps or function
-        draft.definitions[router] = function.site.place
+        draft.definitions[router] = function.site
         if schema := input_type(function):
             draft.inputs.add(schema)
     targets = {edge.label: edge.target for edge in routes}

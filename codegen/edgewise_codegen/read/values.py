@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from edgewise_codegen.model import Dialect, FunctionNode, Site
 
@@ -172,7 +172,8 @@ class Super(Value):
     instance: Value
 
 
-class Arguments(NamedTuple):
+@dataclass(slots=True)
+class Arguments:
     """A call's values. `open` if a `*` or `**` of something unknown may add more."""
 
     args: list[Value]
@@ -181,7 +182,8 @@ class Arguments(NamedTuple):
     open: bool = False
 
 
-class Wire(NamedTuple):
+@dataclass(slots=True)
+class Wire:
     """One call made on a builder. `guard` is the branch that it depends on, if any."""
 
     method: str

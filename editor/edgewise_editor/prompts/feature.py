@@ -73,7 +73,7 @@ class Prompts(QObject):
             self._bench.refresh()
 
     def _edit(self) -> None:
-        """The form works on the file on disk, so what the graph has changed in it is saved first."""
+        """The form works on the file on disk, so the graph's changes to it are saved first."""
         bench, path = self._bench, self._selected_file()
         if not (path and bench.file):
             return

@@ -48,7 +48,7 @@ def on_disk(folder):
         "input: @  # the text\noutput: answer\nprompt: The text is {{ @ }} {#text#}",
         "\ufeffoutput: answer\r\nprompt:\r\n  user: |  # text\r\n    文本 text {{@|trim}}\r\n",
         "input: '@'\noutput: answer\nprompt: \"text\\n{{\\n@ }} {{ ask.text }} {{ 'text' }}\"\n",
-        "output: answer\nprompt:\n  system: '{% if @ %}text{% endif %}'\n  user: >\n    {{\n    @ }}",
+        "output: answer\nprompt:\n  system: '{% if @ %}text{% endif %}'\n  user: >\n   {{\n   @ }}",
         "output: answer\nprompt: a {% raw %}{{ text }}{% endraw %} {{ dict(text=@) }}\n",
         '# coding: questions\noutput: "@"\nprompt: text\noutput_schema: {title: text}\n',
         "{output: answer, prompt: '{{ @ }}', description: text}",
