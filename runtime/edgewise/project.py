@@ -1,5 +1,6 @@
 """Where a project is and what its `edgewise.toml` says. Nothing here starts what it names."""
 
+import json
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,6 +59,19 @@ def read_text(path: Path) -> str:
         raise ProjectError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except OSError as error:
         raise ProjectError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def parse_json(text: str | bytes, place: str, line: int = 1) -> Any:
+    """`text`, which starts at `line` of `place`, as a value."""
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        at = f"line {line + error.lineno - 1}, column {error.colno}"
+        raise ProjectError(f"{place} is not JSON: {error.msg} at {at}.") from error
+    except UnicodeDecodeError as error:
+        raise ProjectError(f"{place} is not UTF-8 text.") from error
+    except (RecursionError, ValueError) as error:
+        raise ProjectError(f"{place} is nested too deeply or holds too long a number.") from error
 
 
 def read_settings(root: Path) -> dict[str, Any]:

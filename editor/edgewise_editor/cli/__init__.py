@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from edgewise.errors import GraphError, did_you_mean
 
 if TYPE_CHECKING:
-    import typer
+    import click
 
 COMMANDS = (
     "new",
@@ -57,14 +57,11 @@ def main(arguments: list[str] | None = None) -> None:
 def _dispatch(arguments: list[str]) -> None:
     first = arguments[0] if arguments else ""
     if first in COMMANDS:
-        _invoke(_app(first), f"edgewise {first}", arguments[1:])
+        _invoke(_command(first), f"edgewise {first}", arguments[1:])
     elif first in ("--help", "-h"):
-        import typer
+        from click import Group
 
-        overview = typer.Typer(help=HELP, add_completion=False)
-        for name in COMMANDS:
-            _list_in(overview, name)
-        _invoke(overview, "edgewise", ["--help"])
+        _invoke(Group(commands=[*map(_command, COMMANDS)], help=HELP), "edgewise", ["--help"])
     elif first == "--version":
         print(f"edgewise {import_module('importlib.metadata').version('edgewise')}")
     elif first.isalpha() and not Path(first).exists():
@@ -72,30 +69,24 @@ def _dispatch(arguments: list[str]) -> None:
         print(f'Error: "{first}" is not a command, a file or a folder.{hint}', file=sys.stderr)
         sys.exit(2)
     elif len(arguments) <= 1 and not first.startswith("-"):
-        # With no options to parse, the window need not wait for typer to load.
+        # With no options to parse, the window need not wait for click to load.
         from edgewise_editor.workspace.launch import launch
 
         sys.exit(launch(first or None))
     else:
-        _invoke(_app("window"), "edgewise", arguments)
+        _invoke(_command("window"), "edgewise", arguments)
 
 
-def _app(name: str) -> "typer.Typer":
-    app: typer.Typer = import_module(f"{__name__}.{name}").app
-    return app
+def _command(name: str) -> "click.Command":
+    command: click.Command = getattr(import_module(f"{__name__}.{name}"), name)
+    return command
 
 
-def _list_in(overview: "typer.Typer", name: str) -> None:
-    import typer
-
-    summary = typer.main.get_command(_app(name)).help
-    overview.command(name, help=summary)(lambda: None)
-
-
-def _invoke(app: "typer.Typer", name: str, arguments: list[str]) -> None:
-    import typer
-
-    command = typer.main.get_command(app)
-    # Shell completion would be installed for "edgewise run" and not for "edgewise".
-    command.params = [p for p in command.params if not (p.name or "").endswith("_completion")]
-    command.main(arguments, prog_name=name, help_option_names=["-h", "--help"])
+def _invoke(command: "click.Command", name: str, arguments: list[str]) -> None:
+    command.main(
+        arguments,
+        name,
+        help_option_names=["-h", "--help"],
+        show_default=True,
+        max_content_width=100,
+    )

@@ -1,32 +1,37 @@
 """`edgewise coverage`: which of a graph's edges the stored runs have crossed."""
 
+import sys
 from dataclasses import asdict
-from typing import Annotated
 
-import typer
+import click
 
 from edgewise.project import Target, project_root
 from edgewise.trace.coverage import Coverage, edge_text, measure, stored_coverage
 from edgewise.trace.store import RunStore, store_path
 from edgewise_codegen.read import fill_in, find_graph, read_module
-from edgewise_editor.cli.following import AnyTemporal, Format, Store, plain_text, print_json
+from edgewise_editor.cli.options import (
+    with_file,
+    with_format,
+    with_store,
+)
+from edgewise_editor.cli.printing import counted, plain_text, print_json
 from edgewise_editor.runs.environment import resolve_target
 from edgewise_editor.runs.history import names_of
 
-app = typer.Typer()
 
-
-@app.command()
-def coverage(
-    file: Annotated[str, typer.Argument(metavar="FILE[:NAME]", help="A module, and its graph.")],
-    format: Format = "text",
-    fail_under: Annotated[
-        float, typer.Option(min=0, max=100, metavar="PERCENT", help="Exit with 1 below this.")
-    ] = 0,
-    store: Store = None,
-    temporal: AnyTemporal = None,
-) -> None:
-    """Count the crossings of each edge over all stored runs, without running the module."""
+@click.command()
+@with_file
+@with_format
+@click.option(
+    "--fail-under",
+    type=click.FloatRange(0, 100),
+    default=0,
+    metavar="PERCENT",
+    help="Exit with 1 below this.",
+)
+@with_store
+def coverage(file: str, format: str, fail_under: float, store: str | None) -> None:
+    """Count each edge's crossings in all stored runs. Nothing is run."""
     found = _measured(resolve_target(Target.parse(file)), store)
     total = len(found.counts)
     crossed = total - len(found.missed)
@@ -37,9 +42,9 @@ def coverage(
     else:
         for edge, count in found.counts.items():
             print(plain_text(f"{count or 'never':>7}  {edge_text(edge)}"))
-        runs = f"{found.runs} run{'s' * (found.runs != 1)}"
+        runs = counted(found.runs, "run")
         print(f"{crossed} of {total} edges ({int(found.percent)}%) crossed in {runs}.")
-    raise typer.Exit(1 if found.percent < fail_under else 0)
+    sys.exit(1 if found.percent < fail_under else 0)
 
 
 def _measured(target: Target, address: str | None) -> Coverage:

@@ -1,33 +1,21 @@
 """`edgewise diff`: where two runs part, and how their states differ."""
 
-from typing import Annotated
-
-import typer
+import click
 
 from edgewise.trace.coverage import edge_text
 from edgewise.trace.diff import ABSENT, Change, Comparison, compare, shown
-from edgewise_editor.cli.following import (
-    AnyTemporal,
-    Format,
-    Store,
-    crossing_json,
-    plain_text,
-    print_json,
-)
+from edgewise_editor.cli.options import RUN_HELP, with_format, with_store
+from edgewise_editor.cli.printing import counted, crossing_json, plain_text, print_json
 from edgewise_editor.runs.history import store_here
 
-app = typer.Typer()
 
-
-@app.command()
-def diff(
-    a: Annotated[str, typer.Argument(metavar="RUN", help="A run's id or number, or last.")],
-    b: Annotated[str, typer.Argument(metavar="RUN", help="The run to compare it with.")],
-    format: Format = "text",
-    store: Store = None,
-    temporal: AnyTemporal = None,
-) -> None:
-    """Compare two runs: the first edge where they part, and their final states."""
+@click.command()
+@click.argument("a", metavar="RUN", help=RUN_HELP)
+@click.argument("b", metavar="RUN", help="The run to compare it with.")
+@with_format
+@with_store
+def diff(a: str, b: str, format: str, store: str | None) -> None:
+    """Show where two runs part, and how their final states differ."""
     with store_here(store) as opened:
         ids = opened.run(a).id, opened.run(b).id
         found = compare(opened, *ids)
@@ -48,7 +36,7 @@ def _change(change: Change) -> dict[str, object]:
 
 
 def _lines(ids: tuple[str, str], found: Comparison) -> list[str]:
-    edges = f"{found.shared} edge{'s' * (found.shared != 1)}"
+    edges = counted(found.shared, "edge")
     lines = [f"The runs part after {edges}:" if found.parting else f"Both cross the same {edges}."]
     for id, side in zip(ids, found.parting or (), strict=False):
         taken = f"step {side.step}  {edge_text(side.edge)}" if side else "goes no further"

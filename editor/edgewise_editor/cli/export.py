@@ -2,30 +2,36 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import get_args
 
-import typer
+import click
 
 from edgewise.project import Target
 from edgewise_codegen.export.project import export_module
 from edgewise_codegen.model import Dialect
+from edgewise_editor.cli.options import (
+    PATH,
+)
 
-app = typer.Typer()
 
-
-@app.command()
-def export(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="The module to export.")],
-    to: Annotated[Dialect, typer.Option(help="The engine that the export imports.")],
-    output: Annotated[
-        Path,
-        typer.Option(
-            "--output", "-o", help="A .py file, or a folder for the module and its imports."
-        ),
-    ],
-    force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
-) -> None:
-    """Write a module for the other engine, so that it gives the same result."""
+@click.command()
+@click.argument("file", help="The module to export.")
+@click.option(
+    "--to",
+    type=click.Choice(get_args(Dialect)),
+    required=True,
+    help="The engine that the export imports.",
+)
+@click.option(
+    "--output",
+    "-o",
+    type=PATH,
+    required=True,
+    help="A .py file, or a folder for the module and its imports.",
+)
+@click.option("--force", is_flag=True, help="Replace files that exist.")
+def export(file: str, to: Dialect, output: Path, force: bool) -> None:
+    """Write a module that gives the same result on the other engine."""
     for notice in export_module(Target.parse(file).path, to, output, replace=force):
         print(notice, file=sys.stderr)
     print(f"Wrote {output}", file=sys.stderr)

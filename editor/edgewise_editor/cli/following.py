@@ -1,83 +1,32 @@
-"""What the commands about runs share: their options, their JSON, and showing a run as it goes."""
+"""Shows a run as it goes, and says how it ended."""
 
-import json
-import re
 import shlex
 import sys
 from dataclasses import asdict
-from os.path import expanduser
 from pathlib import Path
-from typing import Annotated, Any, Literal, NoReturn
+from typing import NoReturn
 
-import typer
+import click
 
 from edgewise.errors import GraphError
 from edgewise.graph.topology import START
 from edgewise.host.protocol import Advanced, Event, Finished, Printed, Request
-from edgewise.project import ProjectError, project_root, read_text
+from edgewise.project import project_root
 from edgewise.trace.address import without_password
 from edgewise.trace.coverage import edge_text
 from edgewise.trace.diff import shown
-from edgewise.trace.records import Crossing
-from edgewise_editor.runs.environment import parse_json
+from edgewise_editor.cli.printing import plain_text, print_json
 from edgewise_editor.runs.session import BlockingSession
 from edgewise_editor.runs.site import Site
 
 EXIT_CODES = {"done": 0, "failed": 1, "stopped": 1, "paused": 3}
-
-Format = Annotated[Literal["text", "json"], typer.Option(help="How to print it.")]
-Python = Annotated[str | None, typer.Option(metavar="EXE", help="The interpreter to run it with.")]
-Store = Annotated[
-    str | None,
-    typer.Option(
-        metavar="URL|FILE",
-        envvar="EDGEWISE_STORE",
-        help="A PostgreSQL URL or a SQLite file, in place of the project's own store.",
-    ),
-]
-Temporal = Annotated[
-    str | None, typer.Option(metavar="HOST:PORT", help="Run it on this Temporal server's workers.")
-]
-AnyTemporal = Annotated[
-    str | None,
-    typer.Option(metavar="HOST:PORT", help="Has no effect: a run on Temporal is all in its store."),
-]
-Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Do not list the edges as it runs.")]
 
 
 def site_option(temporal: str | None, store: str | None) -> Site:
     try:
         return Site.parse(temporal, store)
     except GraphError as error:
-        raise typer.BadParameter(str(error)) from None
-
-
-def json_option(text: str, option: str) -> Any:
-    """The value of an option that is JSON, or `@FILE`, or `@-` for standard input."""
-    try:
-        if text == "@-":
-            return parse_json(sys.stdin.buffer.read().decode("utf-8-sig"), "Standard input")
-        if text.startswith("@"):
-            return parse_json(read_text(Path(expanduser(text[1:]))), text[1:])
-        # In an ASCII locale, Python hands over other characters as their bytes.
-        return parse_json(text.encode(errors="surrogateescape").decode(), "It")
-    except (ProjectError, UnicodeDecodeError) as error:
-        quoted = f" A string needs quotes: '\"{text}\"'" if re.fullmatch(r"\w[\w ]*", text) else ""
-        raise typer.BadParameter(f"{error}{quoted}", param_hint=option) from error
-
-
-def print_json(value: Any, compact: bool = False) -> None:
-    print(json.dumps(value, ensure_ascii=False, indent=None if compact else 2))
-
-
-def crossing_json(crossing: Crossing) -> dict[str, Any]:
-    fields = ("step", "source", "target", "kind", "label", "router", "untaken", "time", "task")
-    return {name: getattr(crossing, name) for name in fields}
-
-
-def plain_text(text: str) -> str:
-    """Stored text for a terminal, without the control characters that would steer it."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+        raise click.UsageError(str(error)) from None
 
 
 def follow(session: BlockingSession, request: Request, quiet: bool) -> NoReturn:
@@ -123,7 +72,7 @@ def conclude(finished: Finished, root: Path, site: Site) -> NoReturn:
             _say(f"To go on from {failure.node} once it is fixed{resume}")
     else:
         _say(f"Stopped. To go on{resume}" if finished.run else "Stopped.")
-    raise typer.Exit(EXIT_CODES[finished.status])
+    sys.exit(EXIT_CODES[finished.status])
 
 
 def _show(event: Event, quiet: bool) -> bool:

@@ -1,20 +1,19 @@
 """`edgewise new`: start a project from an example."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from edgewise_editor.cli.options import (
+    PATH,
+)
 from edgewise_editor.examples import copy_example, examples, find_example
 
-app = typer.Typer()
 
-
-@app.command()
-def new(
-    template: Annotated[str, typer.Argument(help=", ".join(each.name for each in examples()))],
-    folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
-) -> None:
+@click.command()
+@click.argument("template", help=", ".join(each.name for each in examples()))
+@click.argument("folder", type=PATH, help="A new or empty folder.")
+def new(template: str, folder: Path) -> None:
     """Start a project from an example."""
     example = find_example(template)
     module = copy_example(example, folder)

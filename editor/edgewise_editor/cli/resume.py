@@ -1,45 +1,45 @@
 """`edgewise resume`: go on with a stored run in a new process."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from edgewise.errors import ResumeError
 from edgewise.host.protocol import Finished, Question, Resume
 from edgewise.host.recorded import launch_of, open_questions
 from edgewise.project import project_root
 from edgewise.trace.values import Value
-from edgewise_editor.cli.following import (
-    Python,
-    Quiet,
-    Store,
-    Temporal,
-    conclude,
-    follow,
-    json_option,
-    site_option,
+from edgewise_editor.cli.following import conclude, follow, site_option
+from edgewise_editor.cli.options import (
+    RUN_HELP,
+    json_value,
+    with_python,
+    with_quiet,
+    with_store,
+    with_temporal,
 )
 from edgewise_editor.runs.history import launch_in, store_here
 from edgewise_editor.runs.session import BlockingSession
 
-app = typer.Typer()
 
-
-@app.command()
+@click.command()
+@click.argument("run", help=RUN_HELP)
+@click.option("--answer", metavar="JSON|@FILE", help="The answer, or an object of answers by id.")
+@with_python
+@with_temporal
+@with_store
+@with_quiet
 def resume(
-    run: Annotated[str, typer.Argument(help="A run's id or number, or last.")],
-    answer: Annotated[
-        str | None,
-        typer.Option(metavar="JSON|@FILE", help="The answer, or an object of answers by id."),
-    ] = None,
-    python: Python = None,
-    temporal: Temporal = None,
-    store: Store = None,
-    quiet: Quiet = False,
+    run: str,
+    answer: str | None,
+    python: str | None,
+    temporal: str | None,
+    store: str | None,
+    quiet: bool,
 ) -> None:
     """Go on after a pause, a failure or a crash. A run on Temporal goes on there."""
-    given = None if answer is None else json_option(answer, "--answer")
+    given = None if answer is None else json_value(answer, "--answer")
     root = project_root(Path.cwd())
     with store_here(store) as opened:
         log = opened.log(run)
@@ -61,7 +61,7 @@ def _by_id(answer: Any, questions: tuple[Question, ...]) -> dict[str, Any]:
         return answer
     if len(ids) > 1:
         listed = ", ".join(f"{question.id} ({question.node})" for question in questions)
-        raise typer.BadParameter(
+        raise click.BadParameter(
             f'{len(ids)} questions are open, so answer by id, as in {{"ID": JSON}}: {listed}.',
             param_hint="--answer",
         )

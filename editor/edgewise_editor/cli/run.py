@@ -1,52 +1,59 @@
 """`edgewise run`: one run of a module, or one for each line of a file of cases."""
 
+import sys
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Any, NoReturn
 
-import typer
+import click
 
 from edgewise.host.protocol import Start
 from edgewise.project import Target
-from edgewise_editor.cli.following import (
-    Python,
-    Quiet,
-    Store,
-    Temporal,
-    follow,
-    json_option,
-    plain_text,
-    print_json,
-    site_option,
+from edgewise_editor.cli.following import follow, site_option
+from edgewise_editor.cli.options import (
+    PATH,
+    POSITIVE,
+    json_object,
+    with_file,
+    with_python,
+    with_quiet,
+    with_store,
+    with_temporal,
 )
+from edgewise_editor.cli.printing import plain_text, print_json
 from edgewise_editor.runs.session import BlockingSession
 from edgewise_editor.runs.site import Site
 
-app = typer.Typer()
 
-
-def _json(help: str) -> Any:
-    return typer.Option(metavar="JSON|@FILE", help=help)
-
-
-@app.command()
+@click.command()
+@with_file
+@click.option("--input", metavar="JSON|@FILE", help="The input. It is {} if left out.")
+@click.option("--cases", type=PATH, metavar="FILE", help="Run and check each line of a JSONL file.")
+@click.option("--thread", help="Start from this thread's state.")
+@click.option("--context", metavar="JSON|@FILE", help="What nodes get as runtime.context.")
+@click.option(
+    "--configurable", metavar="JSON|@FILE", help='What nodes get as config["configurable"].'
+)
+@click.option("--recursion-limit", type=POSITIVE, help="The most steps.")
+@with_python
+@with_temporal
+@with_store
+@with_quiet
 def run(
-    file: Annotated[str, typer.Argument(metavar="FILE[:NAME]", help="A module, and its graph.")],
-    input: Annotated[str | None, _json("The input. It is {} if left out.")] = None,
-    cases: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Run and check each line of a JSONL file.")
-    ] = None,
-    thread: Annotated[str | None, typer.Option(help="Start from this thread's state.")] = None,
-    context: Annotated[str | None, _json("What nodes get as runtime.context.")] = None,
-    configurable: Annotated[str | None, _json('What nodes get as config["configurable"].')] = None,
-    recursion_limit: Annotated[int | None, typer.Option(min=1, help="The most steps.")] = None,
-    python: Python = None,
-    temporal: Temporal = None,
-    store: Store = None,
-    quiet: Quiet = False,
+    file: str,
+    input: str | None,
+    cases: Path | None,
+    thread: str | None,
+    context: str | None,
+    configurable: str | None,
+    recursion_limit: int | None,
+    python: str | None,
+    temporal: str | None,
+    store: str | None,
+    quiet: bool,
 ) -> None:
     """Run a graph and print its final state as JSON."""
     if cases and input is not None:
-        raise typer.BadParameter("Give --input or --cases, not both.")
+        raise click.UsageError("Give --input or --cases, not both.")
     start = Start(
         _object(input, "--input") or {},
         thread,
@@ -61,12 +68,7 @@ def run(
 
 
 def _object(text: str | None, option: str) -> dict[str, Any] | None:
-    if text is None:
-        return None
-    value = json_option(text, option)
-    if not isinstance(value, dict):
-        raise typer.BadParameter('It must be an object, as in {"key": "value"}.', param_hint=option)
-    return value
+    return None if text is None else json_object(text, option)
 
 
 def _run_cases(target: Target, path: Path, python: str | None, like: Start, site: Site) -> NoReturn:
@@ -87,4 +89,4 @@ def _run_cases(target: Target, path: Path, python: str | None, like: Start, site
     failed = sum(not row["passed"] for row in rows)
     print_json({"passed": len(rows) - failed, "failed": failed, "cases": rows})
     console.print(f"{len(rows) - failed} passed, {failed} failed.")
-    raise typer.Exit(1 if failed else 0)
+    sys.exit(1 if failed else 0)

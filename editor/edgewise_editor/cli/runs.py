@@ -4,29 +4,31 @@ import os
 import time
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from edgewise.project import project_root
 from edgewise.trace.records import RunInfo
 from edgewise.trace.store import store_path
-from edgewise_editor.cli.following import AnyTemporal, Format, Store, plain_text, print_json
+from edgewise_editor.cli.options import (
+    POSITIVE,
+    with_format,
+    with_store,
+)
+from edgewise_editor.cli.printing import plain_text, print_json
 from edgewise_editor.runs.history import store_here
 
 LONGEST_SUMMARY = 60
 
-app = typer.Typer()
 
-
-@app.command()
+@click.command()
+@click.option("--search", default="", help="Words in a run's input, module or status.")
+@click.option("--limit", type=POSITIVE, help="List only the newest.")
+@click.option("--delete", multiple=True, metavar="RUN", help="Delete a run.")
+@with_format
+@with_store
 def runs(
-    search: Annotated[str, typer.Option(help="Words in a run's input, module or status.")] = "",
-    limit: Annotated[int | None, typer.Option(min=1, help="List only the newest.")] = None,
-    delete: Annotated[list[str] | None, typer.Option(metavar="RUN", help="Delete a run.")] = None,
-    format: Format = "text",
-    store: Store = None,
-    temporal: AnyTemporal = None,
+    search: str, limit: int | None, delete: tuple[str, ...], format: str, store: str | None
 ) -> None:
     """List the stored runs, newest first."""
     found: list[RunInfo] = []

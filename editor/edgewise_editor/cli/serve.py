@@ -5,34 +5,40 @@ import re
 import signal
 import sys
 from contextlib import suppress
-from typing import Annotated
 
-import typer
+import click
 
 from edgewise.project import Target, project_root
 from edgewise_codegen.read import Reader
-from edgewise_editor.cli.following import Python
+from edgewise_editor.cli.options import (
+    POSITIVE,
+    with_file,
+    with_python,
+)
 from edgewise_editor.runs.environment import child_environment, nearest_manifest
 from edgewise_editor.runs.pool import SessionPool
 
-app = typer.Typer()
 
-
-@app.command()
+@click.command()
+@with_file
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, help="0 takes a free one.")
+@click.option("--host", default="127.0.0.1", help="Any but loopback needs EDGEWISE_TOKEN.")
+@click.option("--name", help="Of the tool and the service.")
+@click.option("--advertise", metavar="URL", help="Where others reach this server.")
+@click.option("--allow-host", multiple=True, metavar="NAME", help="Another name of this machine.")
+@click.option("--workers", type=POSITIVE, default=8, help="The most runs at one time.")
+@click.option("--max-request-mb", type=POSITIVE, default=4, help="The largest request.")
+@with_python
 def serve(
-    file: Annotated[str, typer.Argument(metavar="FILE[:NAME]", help="A module, and its graph.")],
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
-    host: Annotated[str, typer.Option(help="Any but loopback needs EDGEWISE_TOKEN.")] = "127.0.0.1",
-    name: Annotated[str | None, typer.Option(help="Of the tool and the service.")] = None,
-    advertise: Annotated[
-        str | None, typer.Option(metavar="URL", help="Where others reach this server.")
-    ] = None,
-    allow_host: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Another name of this machine.")
-    ] = None,
-    workers: Annotated[int, typer.Option(min=1, help="The most runs at one time.")] = 8,
-    max_request_mb: Annotated[int, typer.Option(min=1, help="The largest request.")] = 4,
-    python: Python = None,
+    file: str,
+    port: int,
+    host: str,
+    name: str | None,
+    advertise: str | None,
+    allow_host: tuple[str, ...],
+    workers: int,
+    max_request_mb: int,
+    python: str | None,
 ) -> None:
     """Offer a graph as an MCP tool and over HTTP."""
     from edgewise.deploy import server
@@ -41,7 +47,7 @@ def serve(
     target = Target.parse(file)
     variables = child_environment(project_root(target.path), nearest_manifest(target.path))
     token = variables.get(server.TOKEN_VARIABLE)
-    address = server.Address(host, port, token, advertise, allow_host or ())
+    address = server.Address(host, port, token, advertise, allow_host)
     # The web server raises the signal again once it has stopped; the children must still be closed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with SessionPool(target, python, workers) as pool, suppress(KeyboardInterrupt):

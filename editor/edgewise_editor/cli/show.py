@@ -3,39 +3,41 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from edgewise.project import Target
 from edgewise_codegen.export.diagrams import as_json
 from edgewise_codegen.files import write_atomically
 from edgewise_codegen.model import Graph
 from edgewise_codegen.read import find_graph, read_module
+from edgewise_editor.cli.options import (
+    PATH,
+    with_file,
+)
 from edgewise_editor.pictures import picture
 
 if TYPE_CHECKING:
     from edgewise_codegen.layout.file import Layout
 
-Format = Literal["json", "mermaid", "plantuml", "svg", "png"]
 
-app = typer.Typer()
-
-
-@app.command()
-def show(
-    file: Annotated[str, typer.Argument(metavar="FILE[:NAME]", help="A module, and its graph.")],
-    format: Annotated[Format, typer.Option(help="JSON lists all graphs in the file.")] = "mermaid",
-    expand: Annotated[bool, typer.Option("--expand", help="Flatten subgraphs.")] = False,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write here instead of to stdout.")
-    ] = None,
-) -> None:
+@click.command()
+@with_file
+@click.option(
+    "--format",
+    type=click.Choice(["json", "mermaid", "plantuml", "svg", "png"]),
+    default="mermaid",
+    help="JSON lists all graphs in the file.",
+)
+@click.option("--expand", is_flag=True, help="Flatten subgraphs.")
+@click.option("--output", "-o", type=PATH, help="Write here instead of to stdout.")
+def show(file: str, format: str, expand: bool, output: Path | None) -> None:
     """Print a module's topology, without running it."""
     if format == "png" and output is None and sys.stdout.isatty():
-        raise typer.BadParameter("A PNG cannot go to a terminal. Name a file with -o.")
+        raise click.UsageError("A PNG cannot go to a terminal. Name a file with -o.")
     if output is not None and output.suffix == ".py":
-        raise typer.BadParameter(f"{output} is a Python file, and this is not Python.")
+        raise click.UsageError(f"{output} is a Python file, and this is not Python.")
     target = Target.parse(file)
     module = read_module(target.path)
     graph = find_graph(module, target.name)

@@ -3,42 +3,50 @@
 import sys
 import warnings
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from edgewise.project import SETTINGS_FILE, project_root
 from edgewise.tools import RemoteTool, ToolError, call_tool, find_tools, server_tools
 from edgewise.tools.calls import Catalog, catalog
-from edgewise_editor.cli.following import Format, json_option, plain_text, print_json
+from edgewise_editor.cli.options import (
+    POSITIVE,
+    json_object,
+    with_format,
+)
+from edgewise_editor.cli.printing import plain_text, print_json
 
-app = typer.Typer(help="List, find and call MCP tools.", no_args_is_help=True)
+
+@click.group()
+def tools() -> None:
+    """List, find and call MCP tools."""
 
 
-@app.command("list")
-def list_tools(
-    server: Annotated[str | None, typer.Argument(help="Only this one.")] = None,
-    format: Format = "text",
-) -> None:
+@tools.command("list")
+@click.argument("server", required=False, help="Only this one.")
+@with_format
+def list_tools(server: str | None, format: str) -> None:
     """List the tools of the project's servers. Exits with 1 if one does not answer."""
     root = project_root(Path.cwd())
-    tools, problems = Catalog(server_tools(server, root=root), {}) if server else catalog(root)
-    _print([_fields(tool) for tool in tools], format)
+    found, problems = Catalog(server_tools(server, root=root), {}) if server else catalog(root)
+    _print([_fields(tool) for tool in found], format)
     if problems:
         raise ToolError("\n".join(problems.values()))
-    if not tools:
+    if not found:
         print(f"No tools. Name a server under [tools] in {root / SETTINGS_FILE}.", file=sys.stderr)
 
 
-@app.command()
-def find(
-    request: Annotated[str, typer.Argument(help="What you want done, in your own words.")],
-    limit: Annotated[int, typer.Option(min=1)] = 5,
-    embeddings: Annotated[
-        bool | None, typer.Option(help="Rank by meaning. The default is under [find].")
-    ] = None,
-    format: Format = "text",
-) -> None:
+@tools.command()
+@click.argument("request", help="What you want done, in your own words.")
+@click.option("--limit", type=POSITIVE, default=5, help="The most tools to list.")
+@click.option(
+    "--embeddings/--no-embeddings",
+    default=None,
+    help="Rank by meaning. The default is under [find].",
+)
+@with_format
+def find(request: str, limit: int, embeddings: bool | None, format: str) -> None:
     """Rank the tools of all servers for a request. Exits with 1 if none fits."""
     from edgewise.tools.settings import read_tool_settings
 
@@ -53,16 +61,13 @@ def find(
         raise ToolError("No tool's description shares a word with that. Try --embeddings.")
 
 
-@app.command()
-def call(
-    server: str,
-    tool: str,
-    arguments: Annotated[str, typer.Argument(metavar="JSON|@FILE")] = "{}",
-) -> None:
+@tools.command()
+@click.argument("server")
+@click.argument("tool")
+@click.argument("arguments", metavar="[JSON|@FILE]", default="{}")
+def call(server: str, tool: str, arguments: str) -> None:
     """Call a tool and print its result as JSON."""
-    given = json_option(arguments, "JSON")
-    if not isinstance(given, dict):
-        raise typer.BadParameter('The arguments must be an object, as in {"key": "value"}.')
+    given = json_object(arguments, "JSON")
     print_json(call_tool(server, tool, given, root=project_root(Path.cwd())))
 
 
@@ -70,7 +75,7 @@ def _fields(tool: RemoteTool) -> dict[str, Any]:
     return {name: getattr(tool, name) for name in ("server", "name", "description", "input_schema")}
 
 
-def _print(tools: list[dict[str, Any]], format: Format) -> None:
+def _print(tools: list[dict[str, Any]], format: str) -> None:
     if format == "json":
         print_json({"tools": tools})
         return

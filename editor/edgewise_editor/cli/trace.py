@@ -4,9 +4,9 @@ import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import lru_cache
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from edgewise.collector import collector_paused
 from edgewise.host.recorded import open_questions
@@ -14,21 +14,21 @@ from edgewise.trace.coverage import edge_text
 from edgewise.trace.diff import LONGEST_SHOWN, path_taken, shown
 from edgewise.trace.log import RunLog
 from edgewise.trace.records import Crossing, Task
+from edgewise.trace.store import code_changes
 from edgewise.trace.values import Value
-from edgewise_editor.cli.following import (
-    AnyTemporal,
-    Format,
-    Store,
-    crossing_json,
-    plain_text,
-    print_json,
+from edgewise_editor.cli.options import (
+    RUN_HELP,
+    with_format,
+    with_store,
 )
+from edgewise_editor.cli.printing import crossing_json, plain_text, print_json
 from edgewise_editor.runs.history import store_here
 
 # The state on every edge grows with the square of a run's length.
 MOST_STATE_BYTES = 10_000_000
 # Indenting takes several times as long, and nobody reads so many by eye.
 MOST_INDENTED_EDGES = 1_000
+RESUMED = "Resumed with changed code."
 # The fields of each kind of note that the text shows.
 SUMMARIZED = {
     "model": ("model", "version", "tokens", "skipped", "answer"),
@@ -36,20 +36,17 @@ SUMMARIZED = {
     "tool": ("tool", "server", "instance", "error"),
 }
 
-app = typer.Typer()
 
-
-@app.command()
-def trace(
-    run: Annotated[str, typer.Argument(help="A run's id or number, or last.")] = "last",
-    format: Format = "text",
-    state: Annotated[
-        bool | None,
-        typer.Option(help="Give the state on each edge in JSON. The default: unless over 10 MB."),
-    ] = None,
-    store: Store = None,
-    temporal: AnyTemporal = None,
-) -> None:
+@click.command()
+@click.argument("run", default="last", help=RUN_HELP)
+@with_format
+@click.option(
+    "--state/--no-state",
+    default=None,
+    help="Give the state on each edge in JSON. The default: unless over 10 MB.",
+)
+@with_store
+def trace(run: str, format: str, state: bool | None, store: str | None) -> None:
     """Print the edges that a run crossed."""
     with store_here(store) as opened, collector_paused():
         log = opened.log(run)
@@ -64,7 +61,11 @@ def _lines(log: RunLog) -> list[str]:
     info = log.info
     lines = [f"Run {info.id} of {info.module}:{info.graph} is {info.status}."]
     noted = {id: task for id, task in log.tasks.items() if task.notes and task.status != "dropped"}
+    changes = [note.time for note in code_changes(log)]
     for crossing in path_taken(log):
+        while changes and changes[0] < crossing.time:
+            lines.append(RESUMED)
+            del changes[0]
         if task := noted.pop(crossing.task, None):
             lines += _notes(task)
         line = f"{crossing.step:>5}  {edge_text(crossing.edge)}"
@@ -74,6 +75,7 @@ def _lines(log: RunLog) -> list[str]:
         if worker := log.tasks[crossing.task].worker:
             line += f"  on {worker}"
         lines.append(line)
+    lines += [RESUMED] * len(changes)
     lines += [line for task in noted.values() for line in _notes(task)]
     lines += [
         f"Not taken after an edit: {edge_text(c.edge)}" for c in log.crossings if c.superseded
@@ -122,6 +124,7 @@ def _as_json(log: RunLog, with_state: bool) -> dict[str, Any]:
         "superseded": [edge(crossing) for crossing in log.crossings if crossing.superseded],
         "tasks": [_task(task) for task in log.tasks.values() if task.status != "dropped"],
         "questions": list(map(asdict, open_questions(log))),
+        "code_changed": [note.time for note in code_changes(log)],
         "waiting": [join._asdict() for join in log.waiting()],
     }
 

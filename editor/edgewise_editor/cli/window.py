@@ -1,21 +1,19 @@
 """`edgewise [FILE or FOLDER]`: open the window."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from edgewise_editor.cli.options import (
+    PATH,
+)
 from edgewise_editor.workspace.launch import launch
 
-app = typer.Typer()
 
-
-@app.command()
-def window(
-    path: Annotated[
-        str | None, typer.Argument(metavar="[FILE[:NAME] or FOLDER]", help="What to open.")
-    ] = None,
-    python: Annotated[Path | None, typer.Option(help="The interpreter that runs graphs.")] = None,
-) -> None:
+@click.command()
+@click.argument("path", required=False, metavar="[FILE[:NAME] or FOLDER]", help="What to open.")
+@click.option("--python", type=PATH, help="The interpreter that runs graphs.")
+def window(path: str | None, python: Path | None) -> None:
     """Open the window."""
-    raise typer.Exit(launch(path, python))
+    sys.exit(launch(path, python))

@@ -5,27 +5,32 @@ import signal
 import socket
 import sys
 from contextlib import suppress
-from typing import Annotated
 
-import typer
+import click
 
 from edgewise.errors import GraphError
 from edgewise.host.protocol import Finished, Printed, Work
 from edgewise.project import Target
-from edgewise_editor.cli.following import Python, Store, site_option
+from edgewise_editor.cli.following import site_option
+from edgewise_editor.cli.options import (
+    with_file,
+    with_python,
+    with_store,
+)
 from edgewise_editor.runs.session import BlockingSession
 
-app = typer.Typer()
 
-
-@app.command()
+@click.command()
+@with_file
+@click.option("--temporal", metavar="HOST:PORT", required=True, help="The Temporal server.")
+@with_store
+@click.option("--name", help="In traces. The default: HOST:PID.")
+@click.option(
+    "--tasks", type=click.IntRange(1, 512), default=16, help="The most tasks at one time."
+)
+@with_python
 def worker(
-    file: Annotated[str, typer.Argument(metavar="FILE[:NAME]", help="A module, and its graph.")],
-    temporal: Annotated[str, typer.Option(metavar="HOST:PORT", help="The Temporal server.")],
-    store: Store = None,
-    name: Annotated[str | None, typer.Option(help="In traces. The default: HOST:PID.")] = None,
-    tasks: Annotated[int, typer.Option(min=1, max=512, help="The most tasks at one time.")] = 16,
-    python: Python = None,
+    file: str, temporal: str, store: str | None, name: str | None, tasks: int, python: str | None
 ) -> None:
     """Run a graph's tasks for a Temporal server."""
     target, site = Target.parse(file), site_option(temporal, store)

@@ -30,7 +30,7 @@ from edgewise_editor.debugger.form import Form
 from edgewise_editor.debugger.inputs import StateEdit, sample_input, showable
 from edgewise_editor.debugger.marks import Marks
 from edgewise_editor.debugger.runner import Runner
-from edgewise_editor.debugger.schemas import BadValue, input_schema
+from edgewise_editor.debugger.schemas import input_schema
 from edgewise_editor.debugger.trace import edge_text, node_text
 from edgewise_editor.debugger.viewer import Viewer
 from edgewise_editor.runs.history import target_of
@@ -99,7 +99,7 @@ class Control(QObject):
         problem = ""
         try:
             last = self._last_input(target)
-        except BadValue as error:
+        except GraphError as error:
             last, problem = Start({}), str(error)
 
         def start(request: Start) -> None:

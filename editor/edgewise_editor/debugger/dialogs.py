@@ -10,7 +10,7 @@ from edgewise.errors import GraphError
 from edgewise.graph.topology import Topology
 from edgewise.host.protocol import Loaded, Start
 from edgewise_editor.debugger.form import Form
-from edgewise_editor.debugger.schemas import BadValue, input_schema
+from edgewise_editor.debugger.schemas import input_schema
 from edgewise_editor.panels.widgets import button, column, label, row
 
 
@@ -135,7 +135,7 @@ class InputDialog(FormDialog):
             return
         try:
             entered = self.form.value()
-        except BadValue:
+        except GraphError:
             return  # half-typed JSON stays where it is
         for old in (self.form, self.form.as_json):
             old.hide()

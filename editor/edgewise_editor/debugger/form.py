@@ -17,6 +17,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from edgewise.errors import GraphError
+from edgewise.project import parse_json
 from edgewise_editor.debugger.schemas import (
     MESSAGES,
     BadValue,
@@ -24,7 +26,6 @@ from edgewise_editor.debugger.schemas import (
     choice_text,
     choices_of,
     field_schema,
-    parse_json,
     user_message,
     validate,
 )
@@ -224,7 +225,7 @@ class Form(QWidget):
         layout.addWidget(field)
 
     def value(self) -> Any:
-        """What was entered. Raises `BadValue`."""
+        """What was entered. Raises a `GraphError` if that is no value."""
         if not self.raw.isHidden():
             return parse_json(self.raw.text(), self.raw.accessibleName())
         value = self._field_values()
@@ -264,7 +265,7 @@ class Form(QWidget):
                 self.set_value(self.value())
                 if self.as_json.isChecked():
                     raise BadValue("The fields cannot hold this value, so it stays JSON.")
-        except BadValue as error:
+        except GraphError as error:
             self._show_json(not to_json)
             self.refused.emit(str(error))
         self.setFocus()

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from edgewise.project import parse_json, read_text
 from edgewise.trace.values import LARGEST_PREVIEWED, Value
-from edgewise_editor.debugger.schemas import BadValue, Schema, parse_json
+from edgewise_editor.debugger.schemas import BadValue, Schema
 from edgewise_editor.debugger.values import same
 
 SAMPLE_FILE = "input.json"
@@ -30,10 +31,7 @@ def sample_input(root: Path) -> Any:
     path = root / SAMPLE_FILE
     if not path.is_file() or path.stat().st_size > LARGEST_PREVIEWED:
         return {}
-    try:
-        return parse_json(path.read_text(encoding="utf-8-sig"), SAMPLE_FILE)
-    except UnicodeDecodeError as error:
-        raise BadValue(f"{SAMPLE_FILE} is not UTF-8 text.") from error
+    return parse_json(read_text(path), SAMPLE_FILE)
 
 
 class StateEdit:

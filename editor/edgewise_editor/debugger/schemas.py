@@ -128,16 +128,6 @@ def field_schema(schema: Any, root: Schema) -> Schema:
     return schema if isinstance(schema, Mapping) else {}
 
 
-def parse_json(text: str, name: str) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise BadValue(f"{name} is not JSON: {error.msg} ({place}).") from error
-    except (RecursionError, ValueError) as error:
-        raise BadValue(f"{name} is nested too deeply or holds too long a number.") from error
-
-
 def validate(value: Any, schema: Schema) -> None:
     """Refuse a value that does not fit. References outside the schema are never fetched."""
     from jsonschema import Draft202012Validator, SchemaError

@@ -9,10 +9,9 @@ from typing import Any
 from edgewise.errors import GraphError, did_you_mean
 from edgewise.graph.topology import END, START
 from edgewise.host.protocol import Finished, Loaded, Request, Resume, Start
-from edgewise.project import ProjectError, Target, read_text
+from edgewise.project import ProjectError, Target, parse_json, read_text
 from edgewise.trace.diff import differences, shown
 from edgewise.trace.store import RunStore
-from edgewise_editor.runs.environment import parse_json
 from edgewise_editor.runs.session import BlockingSession
 from edgewise_editor.runs.site import HERE, Site
 

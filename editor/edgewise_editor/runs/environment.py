@@ -1,10 +1,8 @@
 """What a project adds to its runs: `.env`, and the graphs and settings of `langgraph.json`."""
 
-import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from edgewise.env_file import read_variables
 from edgewise.project import (
@@ -13,6 +11,7 @@ from edgewise.project import (
     PROJECT_VARIABLES,
     ProjectError,
     Target,
+    parse_json,
     project_root,
     read_text,
 )
@@ -26,17 +25,6 @@ class Manifest:
     graphs: dict[str, Target] = field(default_factory=dict)
     dependencies: tuple[Path, ...] = ()
     env: Path | dict[str, str] | None = None
-
-
-def parse_json(text: str, place: str, line: int = 1) -> Any:
-    """`text`, which starts at `line` of `place`, as a value."""
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        at = f"line {line + error.lineno - 1}, column {error.colno}"
-        raise ProjectError(f"{place} is not JSON: {error.msg} at {at}.") from error
-    except (RecursionError, ValueError) as error:
-        raise ProjectError(f"{place} is nested too deeply or holds too long a number.") from error
 
 
 def read_manifest(path: Path) -> Manifest:

@@ -24,7 +24,6 @@ from edgewise.host.protocol import (
     loads,
 )
 from edgewise.project import SETTINGS_FILE, ProjectError, Target, project_root
-from edgewise.trace.store import RunStore
 from edgewise.trace.streaming import StreamRedactor, secrets_among
 from edgewise_editor.runs.environment import (
     child_environment,
@@ -32,7 +31,7 @@ from edgewise_editor.runs.environment import (
     resolve_target,
     variable_files,
 )
-from edgewise_editor.runs.history import launch_in, mark_stopped, node_cut_off
+from edgewise_editor.runs.history import mark_stopped, node_cut_off
 from edgewise_editor.runs.interpreter import choose_interpreter
 from edgewise_editor.runs.process import ProcessGroup
 from edgewise_editor.runs.site import HERE, Site
@@ -79,18 +78,6 @@ class Session:
         self._outgoing.put(dumps(replace(load, store=site.store, temporal=site.temporal)))
         self._pumps = [_thread(pump) for pump in (self._write, self._read_events, self._read_raw)]
         self._keeper = _thread(self._keep)
-
-    @staticmethod
-    def for_run(
-        root: Path,
-        run: str,
-        on_event: Callable[[Event], None],
-        python: str | Path | None = None,
-    ) -> "Session":
-        """A session on the module, graph and interpreter that a stored run used."""
-        with RunStore.in_project(root, create=False) as store:
-            target, named = launch_in(root, store.log(run))
-        return Session(target, on_event, python or named)
 
     @property
     def alive(self) -> bool:

@@ -5,7 +5,9 @@ import os
 import time
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from pathlib import Path
+from itertools import islice
+from operator import itemgetter
+from pathlib import Path, PureWindowsPath
 from types import TracebackType
 from typing import Any, Self
 
@@ -16,13 +18,15 @@ from edgewise.trace.address import absolute, is_url
 from edgewise.trace.backend import Backend
 from edgewise.trace.leases import Leases
 from edgewise.trace.log import RunLog
-from edgewise.trace.records import RunInfo
+from edgewise.trace.records import Note, RunInfo
 from edgewise.trace.rows import RowBuilder
 from edgewise.trace.sqlite import SqliteBackend
 from edgewise.trace.writer import RunWriter, Writes, storable
 
 SHORTEST_PREFIX = 4
 LONGEST_NUMBER = 12
+# The kind of note that names the code which a run had run until then.
+CODE_NOTE = "earlier code"
 _INFO = [column.name for column in fields(RunInfo)]
 
 RunRef = int | str
@@ -43,6 +47,15 @@ class Origin:
         return json.dumps(self.topology.to_json(), separators=(",", ":"))
 
 
+@dataclass(frozen=True, slots=True)
+class EarlierCode:
+    """What a run ran `until` it was resumed with other code."""
+
+    until: float
+    topology: Topology
+    source: str
+
+
 def store_path(root: Path) -> Path:
     return root / ".edgewise" / "runs.db"
 
@@ -52,6 +65,8 @@ class RunStore:
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
+        self._root: Path | None = None
+        self._modules: dict[str, str] = {}
         self.leases = Leases(backend)
 
     @classmethod
@@ -76,7 +91,9 @@ class RunStore:
                 raise StoreError(
                     f"Cannot store runs in {path.parent}: {error.strerror}."
                 ) from error
-        return cls.open(path, create)
+        store = cls.open(path, create)
+        store._root = root.resolve()
+        return store
 
     @classmethod
     def at(cls, root: Path, address: str | None, create: bool = True) -> Self:
@@ -110,11 +127,19 @@ class RunStore:
         limit: int | None = None,
     ) -> list[RunInfo]:
         """Newest first. Each word of `search` must occur in what is listed of a run."""
-        wanted = {"module": module, "graph": graph, "thread": thread}
+        wanted = {"graph": graph, "thread": thread, "deleted": 0}
         equal = {column: value for column, value in wanted.items() if value is not None}
         words = search.casefold().split()
-        found = map(self._info, self._backend.runs(None if words else limit, deleted=0, **equal))
-        return [run for run in found if all(word in _text(run) for word in words)][:limit]
+        most = None if words else limit
+        if module is None:
+            rows = self._backend.runs(most, **equal)
+        else:
+            stored = self._backend.select("SELECT DISTINCT module FROM runs")
+            names = [name for (name,) in stored if self._module_now(name) == module]
+            rows = [row for name in names for row in self._backend.runs(most, module=name, **equal)]
+            rows.sort(key=itemgetter("number"), reverse=True)
+        found = (run for run in map(self._info, rows) if all(word in _text(run) for word in words))
+        return list(islice(found, limit))
 
     def run(self, ref: RunRef) -> RunInfo:
         return self._info(self._find(ref))
@@ -123,10 +148,23 @@ class RunStore:
         return bool(self._backend.runs(deleted=0, id=id))
 
     def topology(self, ref: RunRef) -> Topology:
-        return Topology.from_json(json.loads(self._backend.blob(self._find(ref)["topology"])))
+        """The graph with which a run last went on."""
+        return self._topology(self._find(ref)["topology"])
 
     def source(self, ref: RunRef) -> str:
+        """The module with which a run last went on."""
         return self._backend.blob(self._find(ref)["source"]).decode()
+
+    def earlier_code(self, log: RunLog) -> list[EarlierCode]:
+        """Oldest first."""
+        changes = [(note.time, *note.data.load()) for note in code_changes(log)]
+        return [
+            EarlierCode(time, self._topology(topology), self._backend.blob(source).decode())
+            for time, topology, source in changes
+        ]
+
+    def _topology(self, digest: str) -> Topology:
+        return Topology.from_json(json.loads(self._backend.blob(digest)))
 
     def log(self, ref: RunRef, steps: int | None = None, rows: int | None = None) -> RunLog:
         """A run's log as it is now, as it was after so many steps, or only its first `rows`."""
@@ -212,6 +250,19 @@ class RunStore:
             raise
         return writer
 
+    def go_on_with(self, writer: RunWriter, origin: Origin) -> None:
+        """Keeps the code with which a reopened run goes on, if that has changed."""
+        number, row = writer.info.number, RowBuilder()
+        columns = self._find(number)
+        old = columns["topology"], columns["source"]
+        new = row.blob(origin.topology_text), row.blob(storable(origin.source))
+        if new != old:
+            writer.append(row.build())
+            writer.note("", CODE_NOTE, old)
+            writer.flush()
+            update = "UPDATE runs SET topology = ?, source = ? WHERE number = ?"
+            self._backend.change(number, update, (*new, number))
+
     def _claim(self, ref: RunRef) -> int:
         number: int = self._find(ref)["number"]
         if self.leases.of(number) or not self._backend.claim(number):
@@ -246,7 +297,24 @@ class RunStore:
             if columns["status"] == "running":
                 columns["status"] = "crashed"
         columns["fork"] = bool(columns["fork"])
+        columns["module"] = self._module_now(columns["module"])
         return RunInfo(**{name: columns[name] for name in _INFO})
+
+    def _module_now(self, stored: str) -> str:
+        """A project's store goes along when the project is moved, renamed or copied."""
+        root = self._root
+        if stored not in self._modules and root and not Path(stored).is_relative_to(root):
+            # This takes either kind of slash.
+            parts = PureWindowsPath(stored).parts
+            places = (root.joinpath(*parts[start:]) for start in range(1, len(parts)))
+            self._modules[stored] = str(next(filter(os.path.isfile, places), stored))
+        return self._modules.setdefault(stored, stored)
+
+
+def code_changes(log: RunLog) -> list[Note]:
+    """The moments at which a run was resumed with other code. A fork's parent's do not count."""
+    notes = (note for note in log.notes if note.kind == CODE_NOTE and not note.task)
+    return [note for note in notes if note.time >= log.info.started]
 
 
 def _text(run: RunInfo) -> str:
