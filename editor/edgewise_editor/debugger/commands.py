@@ -176,6 +176,12 @@ def on_runs(debugger: "Debugger") -> list[Action]:
             enabled=shown,
             context=lambda selection: not selection,
         ),
+        Past(
+            "run.earlier",
+            "Show the code from before the resume",
+            viewer.show_earlier_code,
+            enabled=lambda: viewer.ran_earlier_code,
+        ),
         Past("run.search", "Search runs", debugger.runs.toggle_search, enabled=has_graph),
         Past(
             "run.compare",

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from edgewise.trace.records import Note, Task
+from edgewise.trace.store import CODE_NOTE
 from edgewise.trace.values import Value
 from edgewise_editor.debugger.trace import node_text
 from edgewise_editor.debugger.values import light
 
 Tone = Literal["heading", "text", "muted", "red", "purple", "accent"]
 
-HIDDEN = frozenset({"launch", "pause", "span", "temporal", "worker"})
+HIDDEN = frozenset({CODE_NOTE, "launch", "pause", "span", "temporal", "worker"})
 
 
 @dataclass(frozen=True, slots=True)

@@ -54,7 +54,7 @@ class RunSection(QWidget):
             layout.addWidget(tree)
         self.buttons: dict[str, QPushButton] = {}
         actions = row(spacing=6)
-        for id in ("fork", "alone", "edit", "pin", "break", "test"):
+        for id in ("fork", "alone", "edit", "pin", "break", "earlier", "test"):
             self.buttons[id] = button("", partial(window.commands.trigger, f"run.{id}"))
             self.buttons[id].setMinimumWidth(60)
             self.buttons[id].setFont(font(12, 500))
@@ -97,6 +97,9 @@ class RunSection(QWidget):
         elif not selection and not trace.growing:
             note, found, parts = self._state(trace)
             actions = ["edit", "test"] if self._control.can_edit else ["test"]
+        if "test" in actions and self._viewer.ran_earlier_code:
+            found.append(("Code", "changed later in this run"))
+            actions = [*actions[:1], "earlier"]
         stops = (
             self._control.marks.breakpoints(self._control.target) if self._control.target else {}
         )
@@ -184,6 +187,7 @@ class RunSection(QWidget):
             "edit": "Edit state",
             "pin": "Unpin" if pinned else "Pin output",
             "break": "Do not break" if breaks else "Break here",
+            "earlier": "Show earlier code",
             "test": "Save as test",
         }
         for id, shown in self.buttons.items():

@@ -11,7 +11,7 @@ from edgewise.collector import collector_paused
 from edgewise.errors import StoreError
 from edgewise.graph.topology import Topology
 from edgewise.trace.records import Crossing, RunInfo, Task
-from edgewise.trace.store import RunRef, RunStore, store_path
+from edgewise.trace.store import RunRef, RunStore, code_changes, store_path
 from edgewise_codegen.model import Graph
 from edgewise_editor.debugger.trace import Trace
 from edgewise_editor.runs.history import names_of
@@ -121,6 +121,22 @@ class Viewer(QObject):
         elif self.trace and (store := self.store):
             title = f"Run #{self.trace.info.number}, with the code as it was then."
             self._bench.show_past(title, self.trace.topology, store.source(ref))
+
+    @property
+    def ran_earlier_code(self) -> bool:
+        """Whether the chosen crossing, or else the run's start, came before a change of code."""
+        changes = code_changes(self.trace.log) if self.trace else []
+        return any(self._moment < change.time for change in changes)
+
+    def show_earlier_code(self) -> None:
+        if self.trace and (store := self.store):
+            code = next(c for c in store.earlier_code(self.trace.log) if self._moment < c.until)
+            title = f"Run #{self.trace.info.number}, with the code as it was before a resume."
+            self._bench.show_past(title, code.topology, code.source)
+
+    @property
+    def _moment(self) -> float:
+        return self.crossing.time if self.crossing else 0
 
     def hide(self) -> None:
         self.show(None)

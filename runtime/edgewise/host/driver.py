@@ -16,7 +16,7 @@ from edgewise.errors import GraphError, ResumeError, StoreError, did_you_mean
 from edgewise.graph.topology import DrawnEdges
 from edgewise.host.adapter import Adapter, StandIn, Watch
 from edgewise.host.capture import Capture
-from edgewise.host.failures import culprit, describe
+from edgewise.host.failures import culprit, describe, put_down_to_input
 from edgewise.host.gate import Arrival, Boundary, Gate
 from edgewise.host.outbox import Outbox
 from edgewise.host.protocol import (
@@ -73,7 +73,7 @@ class Driver:
             return self._finished(output)
         except BaseException as error:
             self._capture.settle()
-            return self._failed(error, request.node if isinstance(request, RunNode) else None)
+            return self._failed(error, request)
         finally:
             self._send_spans(began)
             self._capture.writer = None
@@ -180,13 +180,20 @@ class Driver:
             return Finished("done", info.id, state)
         return Finished("paused", info.id, state, open_questions(self._store.log(info.id)))
 
-    def _failed(self, error: BaseException, node: str | None) -> Finished:
+    def _failed(self, error: BaseException, request: Request) -> Finished:
         if self._capture.writer is None:
+            node = request.node if isinstance(request, RunNode) else None
             return Finished("failed", failure=describe(error, node))
         run = self._capture.writer.info.id
-        with suppress(GraphError):
-            node = culprit(self._store.log(run), error)
-        return Finished("failed", run, failure=describe(error, node))
+        try:
+            log = self._store.log(run)
+        except GraphError:
+            return Finished("failed", run, failure=describe(error))
+        failure = describe(error, culprit(log, error))
+        if isinstance(request, Start) and isinstance(error, Exception):
+            required = json_schema(self._adapter.input_schema).get("required", ())
+            failure = put_down_to_input(failure, log, self._adapter.topology, required)
+        return Finished("failed", run, failure=failure)
 
 
 def _stand_in(output: Any, state: Any) -> Any:

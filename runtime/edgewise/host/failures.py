@@ -4,9 +4,11 @@ import os
 import shlex
 import sys
 import traceback
+from collections.abc import Sequence
 from importlib.util import find_spec
 
-from edgewise.errors import GraphError
+from edgewise.errors import GraphError, InvalidUpdateError
+from edgewise.graph.topology import START, Topology
 from edgewise.host.modules import is_users
 from edgewise.host.protocol import Failure
 from edgewise.host.recorded import node_under_way
@@ -63,6 +65,26 @@ def culprit(log: RunLog, error: BaseException) -> str | None:
         return max(failed, key=lambda task: task.path.count(":")).node
     # These end a task from outside it, so it could not store them.
     return node_under_way(log) if kind in ("SystemExit", "NodeTimeoutError") else None
+
+
+def put_down_to_input(
+    failure: Failure, log: RunLog, topology: Topology, required: Sequence[str]
+) -> Failure:
+    """The failure of a new run as a refusal of its input, if the state could not be made of it."""
+    ran = any(task.status == "done" and task.node != START for task in log.tasks.values())
+    if ran or failure.kind or failure.install or (failure.node and failure.path):
+        return failure
+    lacking = [key for key in required if key not in log.state() and key not in dict(log.input)]
+    cause = failure.message.removeprefix(f"{START} raised ")
+    routed = any(edge.source == START and edge.kind != "direct" for edge in topology.edges)
+    at_start = failure.node == START and (not routed or cause.startswith("ValidationError"))
+    if lacking and failure.node != START and log.last_step():
+        message = f"The input lacks {', '.join(lacking)}."
+    elif failure.node is None or at_start:
+        message = f"The graph cannot take this input. {cause}"
+    else:
+        return failure
+    return Failure(message, kind=InvalidUpdateError.__name__)
 
 
 def _install_command(module: str) -> str | None:

@@ -1,8 +1,10 @@
 """Which graph of a module is meant: a compiled graph, a builder or what a factory returns."""
 
+import atexit
 import inspect
 import sys
 from collections.abc import Awaitable, Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack
 from types import ModuleType
 from typing import Any
 
@@ -14,8 +16,8 @@ from edgewise.host.adapter import Adapter, EdgewiseAdapter
 BUILDS = {"StateGraph", "create_react_agent", "create_agent", "create_supervisor", "create_swarm"}
 RUNS = {"invoke", "ainvoke", "stream", "astream", "astream_events"}
 
-# What an exhausted generator would clean up stays open for as long as its graph may run.
-_entered: list[object] = []
+# What factories have opened stays open for as long as their graphs may run.
+OPENED = ExitStack()
 
 
 class NoGraphError(GraphError):
@@ -136,13 +138,20 @@ def _build(name: str, factory: Callable[..., Any]) -> tuple[Any, bool]:
         )
     value = factory(**{parameter: offered[parameter] for parameter in needed})
     if hasattr(value, "__aenter__"):
-        _entered.append(value)
-        value = value.__aenter__()
-    elif hasattr(value, "__enter__"):
-        _entered.append(value)
-        value = value.__enter__()
+        from edgewise.host.loop import entered
+
+        return _kept_open(entered(value)), True
+    if hasattr(value, "__enter__"):
+        value = _kept_open(value)
     if isinstance(value, Awaitable):
         from edgewise.host.loop import wait_for
 
         return wait_for(value), True
     return value, False
+
+
+def _kept_open(manager: AbstractContextManager[Any]) -> Any:
+    value = OPENED.enter_context(manager)
+    # Registered this late, it runs before the exit handlers of the libraries that it uses.
+    atexit.register(OPENED.close)
+    return value

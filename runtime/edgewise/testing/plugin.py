@@ -8,6 +8,7 @@ from typing import Any
 import pytest
 
 from edgewise.graph.topology import Edge
+from edgewise.host.finding import OPENED
 from edgewise.testing.crossings import Crossings
 from edgewise.trace.coverage import Coverage, edge_text
 
@@ -33,6 +34,11 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     if options.edge_cov or options.edge_cov_fail_under is not None:
         report = EdgeReport(early_config, options.edge_cov_fail_under)
         early_config.pluginmanager.register(report, NAME)
+
+
+def pytest_unconfigure() -> None:
+    """Before Python waits for threads to end, as a factory may have started one."""
+    OPENED.close()
 
 
 class EdgeReport:

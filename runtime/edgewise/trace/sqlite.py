@@ -12,6 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 from zlib import crc32
 
 from edgewise.errors import Busy, StoreError
@@ -38,6 +39,15 @@ PRAGMA user_version = {FORMAT}
 """
 APPEND = """INSERT INTO log VALUES
     ((SELECT coalesce(max(id), ?) + 1 FROM log WHERE id BETWEEN ? AND ?), ?, ?, ?, ?)"""
+_FULL = " If the disk is full, free some space and resume the run."
+_ADVICE = {
+    sqlite3.SQLITE_FULL: _FULL,
+    sqlite3.SQLITE_IOERR: _FULL,
+    sqlite3.SQLITE_BUSY: f" Another program has been writing to it for {BUSY_SECONDS} s. End that"
+    " program, and resume the run.",
+    sqlite3.SQLITE_TOOBIG: " A value may take 1 GB as JSON. Keep so large a one in a file, and its"
+    " path in the state.",
+}
 
 
 def _close(database: sqlite3.Connection, lock: threading.RLock, process: int) -> None:
@@ -45,6 +55,14 @@ def _close(database: sqlite3.Connection, lock: threading.RLock, process: int) ->
     if process == os.getpid():
         with lock:
             database.close()
+
+
+def _address(path: Path) -> str:
+    """SQLite reads a store through files beside it, unless it is told that nobody can write."""
+    writable = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+    in_use = path.with_name(path.name + "-wal").exists()
+    # Not `as_uri`, which gives a Windows share as a host, and SQLite refuses that.
+    return f"file:{quote(os.fsencode(path))}{'' if writable or in_use else '?immutable=1'}"
 
 
 class SqliteBackend:
@@ -60,7 +78,8 @@ class SqliteBackend:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.touch(mode=0o600)
             self._db = sqlite3.connect(
-                path or ":memory:",
+                _address(path) if path else ":memory:",
+                uri=True,
                 timeout=BUSY_SECONDS,
                 isolation_level=None,
                 check_same_thread=False,
@@ -121,8 +140,8 @@ class SqliteBackend:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             return self._damaged(error)
-        full = code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
-        advice = " If the disk is full, free some space and resume the run." if full else ""
+        too_big = isinstance(error, OverflowError) and "INT_MAX" in str(error)
+        advice = _ADVICE.get(sqlite3.SQLITE_TOOBIG if too_big else code, "")
         return StoreError(f"Cannot use the run store {self._path}: {error}.{advice}")
 
     @contextmanager
@@ -241,7 +260,7 @@ class SqliteBackend:
         return heads
 
     def data(self, rows: Sequence[int]) -> dict[int, bytes]:
-        query = "SELECT log.id, data_crc, data FROM json_each(?) CROSS JOIN log ON log.id = value"
+        query = "SELECT id, data_crc, data FROM log WHERE id IN (SELECT value FROM json_each(?))"
         # The payloads of a step's `Send`s share one row, which is asked for once for each.
         found = self._latest
         if len(rows) != 1 or rows[0] not in found:

@@ -112,3 +112,17 @@ def test_each_tab_keeps_its_own_run(tester, triage):
     tester.window.open(triage)
     assert tester.overlay == shown
     assert tester.card
+
+
+def test_a_run_resumed_after_a_change_opens_on_the_new_code_and_offers_the_old(tester):
+    tester.run(email="crash")
+    tester.rewrite("file_ticket", "open_issue")
+    tester.choose("Approve")
+    tester.pick_run(0)
+    assert tester.bench.past is None
+    tester.pick_crossing(len(tester.column(1)) - 1)
+    assert "Code" not in tester.section.facts
+    tester.pick_crossing(1)
+    tester.click("Show earlier code")
+    assert "def file_ticket" in tester.window.code.editor.toPlainText()
+    assert tester.overlay.edges[Edge("file_ticket", "draft")] == 1

@@ -250,3 +250,75 @@ graph = StateGraph(State).add_node(work).add_edge(START, "work").compile()
         "1  work: tool add, server w, instance http://two/mcp",
         "failover from http://one/mcp: it cannot be reached",
     ]
+
+
+@pytest.mark.parametrize("engine", IMPORTS)
+def test_a_run_resumed_after_a_fix_keeps_both_versions_of_its_code(cli, root, engine):
+    module = write_lab(root, engine)
+    broken = module.read_text()
+    assert cli("run", "lab.py", "--input", '{"mode": "fail"}')[0] == 1
+    assert cli("resume", "last")[0] == 1
+    module.write_text(broken.replace('== "fail"', '== "mended"'))
+    assert cli("resume", "last")[0] == 0
+
+    lines = [line.strip() for line in cli("trace")[1].splitlines()]
+    assert lines[lines.index("Resumed with changed code.") + 1] == "2  small -> review"
+    with RunStore.in_project(root) as store:
+        assert store.source("last") == module.read_text()
+        assert [code.source for code in store.earlier_code(store.log("last"))] == [broken]
+
+
+def test_the_runs_of_a_renamed_project_are_still_those_of_its_module(cli, root, monkeypatch):
+    cli("run", "lab.py", "--input", PLAIN)
+    monkeypatch.chdir(root.parent)
+    monkeypatch.chdir(root.rename(root.with_name("renamed")))
+    cli("run", "lab.py", "--input", PLAIN)
+    assert "crossed in 2 runs" in cli("coverage", "lab.py")[1]
+
+
+@posix
+def test_a_read_only_store_is_traced_and_left_as_it_is(cli, root):
+    cli("run", "lab.py", "--input", '{"mode": "ask"}')
+    folder = root / ".edgewise"
+    before = sorted(folder.iterdir())
+    for path in (*before, folder):
+        path.chmod(0o500)
+    bound = ["setpriv", "--bounding-set=-dac_override"] if os.getuid() == 0 else []
+
+    def edgewise(*arguments):
+        command = [*bound, sys.executable, "-m", "edgewise_editor", *arguments]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    traced, resumed = edgewise("trace"), edgewise("resume", "last", "--answer", '"yes"')
+    for path in (*before, folder):
+        path.chmod(0o700)
+    assert "sort -> small [small]" in traced.stdout
+    assert (resumed.returncode, "Cannot use the run store" in resumed.stderr) == (1, True)
+    assert sorted(folder.iterdir()) == before
+
+
+OPENING = """
+import asyncio
+from contextlib import asynccontextmanager
+
+@asynccontextmanager
+async def opening():
+    task = asyncio.current_task()
+    yield graph
+    await asyncio.sleep(0)
+    print("closed by its own task:", task is asyncio.current_task())
+"""
+
+
+def test_what_a_factory_opened_is_closed_after_a_run_and_after_tests(cli, root):
+    with (root / "lab.py").open("a") as module:
+        module.write(OPENING)
+    assert "closed by its own task: True" in cli("run", "lab.py:opening", "--input", PLAIN)[2]
+    (root / "test_it.py").write_text(
+        "from edgewise.testing import GraphUnderTest\n"
+        "def test_it(): assert GraphUnderTest('lab.py', 'opening').nodes\n"
+    )
+    command = [sys.executable, "-m", "edgewise_editor", "test"]
+    alone = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    tested = subprocess.run(command, capture_output=True, text=True, env=alone)
+    assert ("closed by its own task: True" in tested.stdout, tested.stderr) == (True, "")

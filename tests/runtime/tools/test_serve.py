@@ -49,6 +49,19 @@ def act(state):
 
 graph = StateGraph(State).add_node(act).add_edge(START, "act").compile()
 """
+STRICT = """
+import operator
+from typing import Annotated
+from pydantic import BaseModel
+from {package} import START, StateGraph
+
+class State(BaseModel):
+    n: int
+    log: Annotated[list, operator.add] = []
+
+graph = StateGraph(State).add_node("act", lambda s: {{"n": 6 // s.n}})
+graph.add_edge(START, "act")
+"""
 
 
 @pytest.fixture(scope="module")
@@ -187,3 +200,14 @@ def test_a_token_is_asked_for_runs_overlap_and_a_crash_is_survived(project, monk
         monkeypatch.setenv("MY_TOKEN", TOKEN)
         project(tools={"s": table | {"token_env": "MY_TOKEN"}})
         assert call_tool("s", "fragile", {"do": ""}, root=root)["status"] == "done"
+
+
+@pytest.mark.parametrize("package", ["edgewise", "langgraph.graph"])
+def test_input_that_makes_no_state_is_the_callers_fault(tmp_path, package):
+    (tmp_path / "strict.py").write_text(STRICT.format(package=package))
+    inputs = [{"n": "many"}, {}, {"n": 1, "log": 3}, {"n": 0}, {"n": 2}]
+    with served(tmp_path / "strict.py") as process:
+        replies = [httpx.post(f"{process.url}/run", json={"input": i}, timeout=60) for i in inputs]
+    assert [reply.status_code for reply in replies] == [422, 422, 422, 500, 200]
+    assert "valid integer" in replies[0].json()["error"]
+    assert replies[1].json()["error"] == "The input lacks n."

@@ -7,7 +7,7 @@ import pytest
 from pydantic import BaseModel, SecretStr
 
 from edgewise import Command, ResumeError, SqliteSaver, StoreError, interrupt, note
-from edgewise.trace.store import RunStore
+from edgewise.trace.store import Origin, RunStore
 from tests.runtime.graphs import THREAD, line, says
 
 KEY = 'sk-"odd"\\é-0123456789'
@@ -197,3 +197,15 @@ def test_a_secret_that_has_left_the_state_is_not_needed(saver):
     secret = "once-a-secret"
     graph.invoke({"value": {"keep": 1, "key": [SecretStr(secret), secret]}}, THREAD)
     assert graph.invoke(Command(resume="yes"), THREAD)["value"] == {"keep": 1}
+
+
+def test_a_text_that_grew_in_many_steps_is_read_at_each_of_them(saver):
+    state = {"text": "é" * 300}
+    writer = saver.store.begin(Origin(), state=state)
+    for number in range(600):
+        state = {"text": f"{state['text']} {number}"}
+        writer.step("", number, state, [], [])
+    writer.finish("done")
+    log = saver.store.log("last")
+    assert log.state()["text"].load() == state["text"]
+    assert log.state(log.steps[300])["text"].load().endswith(" 299 300")

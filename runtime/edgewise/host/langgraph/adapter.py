@@ -68,6 +68,7 @@ class LangGraphAdapter:
         except BaseException:
             writer.give_back()
             raise
+        watch.store.go_on_with(writer, watch.origin)
         for id, answer in answers.items():
             writer.answered(asked[id], id, answer)
         log.refresh()
