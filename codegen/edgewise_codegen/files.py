@@ -106,6 +106,18 @@ def read_bytes(path: Path) -> bytes | None:
         raise FileError(f"{path} cannot be read: {error.strerror}.") from error
 
 
+def may_hold(path: Path, *words: str) -> bool:
+    """Whether a file's bytes hold one of these ASCII words; true if it cannot be read."""
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            start = file.read(min(path.stat().st_size, MAX_BYTES))
+    except OSError:
+        return True
+    return any(word.encode() in start for word in words)
+
+
 def with_plain_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

@@ -74,10 +74,13 @@ def make(draft: Draft, edit: kinds.Edit) -> tuple[str, ...]:
 
 def _make_together(draft: Draft, edits: list[kinds.GraphEdit]) -> None:
     match edits:
-        case [kinds.AddNode(function=None) as add, kinds.Connect() as edge] if (
+        case [kinds.AddNode(function=None) as add, kinds.Connect() | kinds.AddLabel() as edge] if (
             edge.source != add.name == edge.target
         ):
-            edges.add_connected_node(draft, add, edge)
+            # As one step, the module is read once.
+            with draft.step(add.graph) as step:
+                nodes.create_node(step, add)
+                routers.lead_to(step, edge)
         case _ if removals := [one for one in edits if isinstance(one, removal.Removal)]:
             removal.remove(draft, *removals)
         case _:

@@ -41,21 +41,13 @@ def connect(draft: Draft, edit: Connect) -> None:
     with draft.step(edit.graph) as step:
         step.check_source(edit.source)
         step.check_target(edit.target)
-        _add_edge(step, edit)
+        add_edge(step, edit.source, edit.target)
 
 
-def add_connected_node(draft: Draft, add: AddNode, edit: Connect) -> None:
-    """Add a node and an edge to it in one step, so that the module is read once."""
-    with draft.step(add.graph) as step:
-        step.check_source(edit.source)
-        create_node(step, add)
-        _add_edge(step, edit)
-
-
-def _add_edge(step: Step, edit: Connect) -> None:
-    _intend(step, Edge(edit.source, edit.target))
+def add_edge(step: Step, source: str, target: str) -> None:
+    _intend(step, Edge(source, target))
     after = last_call(step)
-    add_calls(step, after, [edge_call(step, edit.source, edit.target, after.site)])
+    add_calls(step, after, [edge_call(step, source, target, after.site)])
 
 
 def _intend(step: Step, edge: Edge) -> None:

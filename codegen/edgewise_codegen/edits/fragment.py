@@ -69,11 +69,13 @@ class Fragment:
         What the file already has, word for word, is shared, unless it is in `fresh` and in use.
         The number is the last line of that shared code.
         """
-        ours, theirs = (Namespace(s, s.tree.body) for s in (self.source, at.source))
+        ours = Namespace(self.source, self.source.tree.body)
         state = self.look().code.creation.arguments.get("state_schema")
         given = [state.id] if isinstance(state, ast.Name) and is_bound(at, state.id) else []
         needed = ours.closure(names, given)
         made = [name for name in needed if name in ours.makers]
+        alike = {s for name in made for s in syntax.statements_with(at.source, name)}
+        theirs = Namespace(at.source, sorted(alike, key=lambda s: (s.lineno, s.col_offset)))
         shared = {
             name
             for name in made

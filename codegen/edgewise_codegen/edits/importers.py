@@ -11,7 +11,7 @@ from pathlib import Path
 from edgewise.project import project_root
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.draft import Step
-from edgewise_codegen.files import SourceFile
+from edgewise_codegen.files import SourceFile, may_hold
 from edgewise_codegen.model import ReadError, Site, Source
 
 _MOST_FILES = 2000
@@ -22,7 +22,9 @@ def outside_user(step: Step, source: Source, name: str) -> Path | None:
     """A file of the project, not read for this graph, that seems to take `name` from `source`."""
     stem, word = re.escape(source.path.stem), re.escape(name)
     use = re.compile(rf"\b{stem}(\.| +import +(\([^)]*|.*))\b{word}\b")
-    return next((path for path, text in unread_modules(step, source) if use.search(text)), None)
+    return next(
+        (path for path, text in unread_modules(step, source, name) if use.search(text)), None
+    )
 
 
 def calls_on_graph(step: Step, word: str) -> Iterator[tuple[Site, ast.Call]]:
@@ -33,13 +35,14 @@ def calls_on_graph(step: Step, word: str) -> Iterator[tuple[Site, ast.Call]]:
         if _imports(SourceFile.read(home.path.with_name("__init__.py")).text, names):
             names.add(home.path.parent.name)
     sources, files = [home], step.draft.reader.files(step.draft.texts)
-    for path, text in unread_modules(step, home) if home.path.suffix else ():
-        if word in text and _imports(text, names) and "StateGraph" not in text:
+    for path, text in unread_modules(step, home, word) if home.path.suffix else ():
+        if _imports(text, names) and "StateGraph" not in text:
             with suppress(ReadError):
                 sources.append(files.source(path))
     for source in sources:
-        statements = {s for method in _METHODS for s in syntax.statements_with(source, method)}
-        for statement, call in ((s, node) for s in statements for node in ast.walk(s)):
+        methods = [method for method in _METHODS if method in source.text]
+        statements = {s for method in methods for s in syntax.statements_with(source, method)}
+        for statement, call in ((s, node) for s in statements for node in syntax.compounds(s)):
             match call:
                 case ast.Call(ast.Attribute(owner, method)) if method.endswith(_METHODS):
                     if not _is_foreign(source, owner, names):
@@ -59,12 +62,17 @@ def _is_foreign(source: Source, owner: ast.expr, names: set[str]) -> bool:
     return isinstance(bound, syntax.Import) and not _imports(ast.unparse(bound), names)
 
 
-def unread_modules(step: Step, source: Source) -> Iterator[tuple[Path, str]]:
-    """The text of each of the project's modules that the graph is not read from."""
-    for path in islice(_python_files(project_root(source.path)), _MOST_FILES):
-        if path not in step.draft.module.sources:
+def unread_modules(step: Step, source: Source, word: str) -> Iterator[tuple[Path, str]]:
+    """The project's modules that hold `word`, other than those that the graph is read from."""
+    for file in islice(_python_files(project_root(source.path)), _MOST_FILES):
+        # Most files are passed over by their bytes alone.
+        if word.isascii() and file not in step.draft.texts and not may_hold(file, word):
+            continue
+        if (path := file.resolve()) not in step.draft.module.sources:
             with suppress(ReadError):
-                yield path, step.draft.texts.get(path) or SourceFile.read(path).text
+                text = step.draft.texts.get(path) or SourceFile.read(path).text
+                if word in text:
+                    yield path, text
 
 
 def _python_files(root: Path) -> Iterator[Path]:
@@ -72,4 +80,4 @@ def _python_files(root: Path) -> Iterator[Path]:
         if "pyvenv.cfg" in names:
             inner.clear()
         inner[:] = [name for name in inner if name.isidentifier() and name != "node_modules"]
-        yield from (Path(folder, name).resolve() for name in names if name.endswith(".py"))
+        yield from (Path(folder, name) for name in names if name.endswith(".py"))

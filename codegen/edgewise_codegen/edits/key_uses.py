@@ -28,7 +28,7 @@ def state_functions(step: Step) -> list[Site]:
     name = getattr(step.code.state.site and step.code.state.site.node, "name", "")
     for source in step.draft.module.sources.values() if name else ():
         for statement in syntax.statements_with(source, name):
-            for node in () if statement in found else ast.walk(statement):
+            for node in () if statement in found else syntax.compounds(statement):
                 if isinstance(node, syntax.Definition):
                     parameter = syntax.state_parameter(node)
                     if parameter and syntax.last_name(parameter.annotation or node) == name:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgewise.errors import GraphError
-from edgewise.graph.topology import Edge, EdgeKind
+from edgewise.graph.topology import Edge, EdgeKind, Router
 
 
 class EditRefused(GraphError):
@@ -257,12 +257,15 @@ class Paste(GraphEdit):
     """Add the graph in `text`, a module from `Document.copy` or a palette template.
 
     Its nodes bring their functions, imports, state keys and the wiring among them; names that are
-    taken get a number. With `into`, its START and END stand for that edge's two ends. Otherwise its
-    edges from START are dropped, and so are its direct edges to END. `name` renames its first node.
+    taken get a number. `name` renames its first node.
+
+    `into` an edge, its START and END stand for that edge's two ends. Otherwise its edges from START
+    are dropped, and so are its direct edges to END; then `into` a node or a router leads from there
+    to its first node, and `into` END leads there from its last.
     """
 
     text: str
-    into: Edge | None = None
+    into: Edge | Router | str | None = None
     name: str | None = None
 
 

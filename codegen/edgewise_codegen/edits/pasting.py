@@ -1,15 +1,16 @@
 """Add a copied part or a palette template to a graph."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
-from edgewise.graph.topology import END, START, Edge
+from edgewise.graph.topology import END, START, Edge, Router
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.calls import last_call
 from edgewise_codegen.edits.copying import copy_nodes
 from edgewise_codegen.edits.draft import Draft, Step, code_of, functions_of
-from edgewise_codegen.edits.edges import divert, reconnect
+from edgewise_codegen.edits.edges import add_edge, divert, reconnect
 from edgewise_codegen.edits.fragment import Fragment
 from edgewise_codegen.edits.functions import (
     add_definitions,
@@ -19,30 +20,23 @@ from edgewise_codegen.edits.functions import (
     state_type,
     update_type,
 )
-from edgewise_codegen.edits.key_renaming import rename_key
 from edgewise_codegen.edits.key_uses import reads, state_functions, state_name
-from edgewise_codegen.edits.keys import (
-    add_key,
-    declaration_like,
-    declaration_of,
-    declare,
-    own_state,
-    state_class,
-)
 from edgewise_codegen.edits.kinds import (
-    AddKey,
+    AddLabel,
+    Connect,
     Duplicate,
     EditRefused,
     Paste,
     Reconnect,
-    RenameKey,
     RenameNode,
 )
 from edgewise_codegen.edits.node_renaming import rename_node
 from edgewise_codegen.edits.nodes import check_new_name
-from edgewise_codegen.edits.patch import gap
+from edgewise_codegen.edits.pasted_keys import declare_keys, prepare_keys
 from edgewise_codegen.edits.removal import Parts, remove_parts
+from edgewise_codegen.edits.routers import lead_to
 from edgewise_codegen.edits.shape import shown
+from edgewise_codegen.edits.tables import table_of
 from edgewise_codegen.edits.wiring import Excerpt, can_be_written_at, graft
 from edgewise_codegen.files import with_plain_line_ends
 
@@ -56,11 +50,12 @@ def paste(draft: Draft, edit: Paste) -> None:
     topology = fragment.look().graph.topology
     entries = [edge for edge in topology.edges if edge.source == START]
     exits = [edge for edge in topology.edges if edge.target == END]
-    if into is None:
+    if not isinstance(into, Edge):
         routed = any(router.source == START for router in topology.routers)
         if routed and any(edge.source == START for edge in look.graph.topology.edges):
             raise EditRefused("This part begins with a router, so it has to be put into an edge.")
-        insert(draft, graph, fragment, START if routed else None, None)
+        attach = partial(_attach, into, list(names.values())) if into else None
+        insert(draft, graph, fragment, START if routed else None, None, attach)
     else:
         look.check_edge(into)
         if not entries or not exits:
@@ -75,19 +70,30 @@ def paste(draft: Draft, edit: Paste) -> None:
     ]
 
 
+def _attach(place: Router | str, nodes: list[str], step: Step) -> None:
+    graph, first = step.graph.id, nodes[0]
+    if isinstance(place, Router):
+        label = numbered(first, table_of(place))
+        lead_to(step, AddLabel(graph, place.source, place.name, label, first))
+    elif place == END:
+        add_edge(step, nodes[-1], END)
+    else:
+        lead_to(step, Connect(graph, place, first))
+
+
 def _paste_into(
     draft: Draft, graph: str, fragment: Fragment, into: Edge, entries: list[Edge], exits: list[Edge]
 ) -> None:
     if into.kind == "direct":
-        insert(draft, graph, fragment, into.source, into.target, into)
+        unwire = partial(remove_parts, parts=Parts(edges={into}))
+        insert(draft, graph, fragment, into.source, into.target, unwire)
         return
     if len(entries) > 1 or entries[0].kind != "direct":
         raise EditRefused(f"This part begins in several ways, and a {into.kind} leads to one node.")
     joined = into.kind == "join"
     last = exits[0].source if joined and len(exits) == 1 and exits[0].kind == "direct" else None
-    insert(draft, graph, fragment, None, None if joined else into.target)
-    with draft.step(graph) as step:
-        divert(step, into, entries[0].target, last)
+    wire = partial(divert, edge=into, first=entries[0].target, last=last)
+    insert(draft, graph, fragment, None, None if joined else into.target, wire)
 
 
 def _names_for(into: Step, nodes: list[str], first: str | None = None) -> dict[str, str]:
@@ -120,12 +126,17 @@ def insert(
     fragment: Fragment,
     start: str | None,
     end: str | None,
-    replaced: Edge | None = None,
+    wire: Callable[[Step], None] | None = None,
 ) -> None:
-    """Add the fragment's keys, code and wiring. `start` and `end` stand for its START and END."""
+    """Add the fragment's keys, code and wiring. `start` and `end` stand for its START and END.
+
+    `wire` changes the graph's own edges in the same step, so that the module is read once.
+    """
     _fit_access(draft.look(graph), fragment)
-    _add_keys(draft, graph, fragment)
+    keys = prepare_keys(draft, graph, fragment)
     with draft.step(graph) as step:
+        if keys:
+            declare_keys(step, fragment, keys)
         _share_state(step, fragment)
         excerpt = _whole(fragment.look(), start, end)
         names = [n.id for _, value in excerpt.expressions() for n in syntax.free_names(value)]
@@ -134,9 +145,9 @@ def insert(
         top = syntax.top_statement(site.source, site.node.lineno)
         add_definitions(step, *fragment.carry(step, names, site.at(top), fresh))
         excerpt = _whole(fragment.look(), start, end)
-        if replaced:
-            remove_parts(step, Parts(edges={replaced}))
         graft(step, excerpt)
+        if wire:
+            wire(step)
         new = [name for name in _names_of(excerpt) if not syntax.binding(site.source, name)]
         step.generated.update((site.source.path, name) for name in new)
     finish_jumps(draft, graph, excerpt)
@@ -214,57 +225,6 @@ def _fit_access(into: Step, fragment: Fragment) -> None:
                         access, f"{'not ' * isinstance(test, ast.NotIn)}bool({state}.{key})"
                     )
     fragment.rewrite(origin)
-
-
-def _add_keys(draft: Draft, graph: str, fragment: Fragment) -> None:
-    present = draft.look(graph).want.keys
-    for key in fragment.look().graph.topology.keys:
-        if key.reducer and present.get(key.name, "") is None:
-            taken = {*present, *fragment.look().want.keys}
-            new = numbered(key.name, taken)
-            rename_key(fragment.draft, RenameKey(fragment.graph, key.name, new))
-            fragment.check_self_contained()
-            draft.notices.append(
-                f'The pasted nodes use "{new}", because "{key.name}" has no reducer here.'
-            )
-    types = {key.name: key.type for key in draft.graph(graph).topology.keys}
-    draft.notices += [
-        f'"{key.name}" is {types[key.name]} here, and the pasted nodes expect {key.type}.'
-        for key in fragment.look().graph.topology.keys
-        if types.get(key.name, key.type) != key.type and "Any" not in types[key.name] + key.type
-    ]
-    missing = [key for key in fragment.look().graph.topology.keys if key.name not in present]
-    into = draft.look(graph).code
-    if not missing or (into.state.kind == "other" and not into.state.site):
-        return
-    own_state(draft, graph)
-    sites = fragment.look().code.state.keys
-    for key in missing:
-        if sites[key.name].site is None:
-            add_key(draft, AddKey(graph, key.name, "list[Any]", key.reducer))
-    if declared := [key.name for key in missing if sites[key.name].site]:
-        with draft.step(graph) as step:
-            _declare_keys(step, fragment, declared)
-
-
-def _declare_keys(step: Step, fragment: Fragment, keys: list[str]) -> None:
-    """Declare keys as the fragment does, below the types and reducers that they need."""
-
-    def statements() -> list[ast.AnnAssign]:
-        origin = fragment.look()
-        return [declaration_of(origin, key)[2] for key in keys]
-
-    same_kind = fragment.look().code.state.kind == step.code.state.kind
-    site, state = state_class(step)
-    top = syntax.top_statement(site.source, state.lineno)
-    parts = [part for s in statements() for part in (s.annotation, same_kind and s.value) if part]
-    names = [found.id for part in parts for found in syntax.free_names(part)]
-    pieces, _ = fragment.carry(step, names, site.at(top))
-    if pieces:
-        step.patch(site).add_before(top, "".join(f"{gap(2)}{p}\n" for p in pieces) + gap(2))
-    declare(step, [declaration_like(step, statement, same_kind) for statement in statements()])
-    reducers = fragment.look().want.keys
-    step.want.keys.update({key: reducers[key] for key in keys})
 
 
 def duplicate(draft: Draft, edit: Duplicate) -> None:

@@ -111,12 +111,13 @@ def _named_elsewhere(
 ) -> Iterator[tuple[Path, Path]]:
     """Each of the files, with a module of the project that was not read and seems to name it."""
     files = step.draft.reader.files(step.draft.texts)
-    for module, text in unread_modules(step, step.code.creation.site.source) if paths else ():
-        for path in paths if any(maker in text for maker in makers) else ():
-            name = path.parent.name
-            quoted = f'"{name}"' in text or f"'{name}'" in text
-            if quoted and files.find_node(module, name) == path:
-                yield path, module
+    for maker in makers if paths else ():
+        for module, text in unread_modules(step, step.code.creation.site.source, maker):
+            for path in paths:
+                name = path.parent.name
+                quoted = f'"{name}"' in text or f"'{name}'" in text
+                if quoted and files.find_node(module, name) == path:
+                    yield path, module
 
 
 def _has_evident_keys(payload: Site) -> bool:

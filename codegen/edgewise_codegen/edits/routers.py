@@ -12,7 +12,7 @@ from edgewise_codegen.edits.calls import (
     table_text,
 )
 from edgewise_codegen.edits.draft import Draft, Step, code_of, every_graph, where
-from edgewise_codegen.edits.edges import edge_call
+from edgewise_codegen.edits.edges import add_edge, edge_call
 from edgewise_codegen.edits.function_renaming import rename_function
 from edgewise_codegen.edits.functions import (
     add_function,
@@ -25,6 +25,7 @@ from edgewise_codegen.edits.importers import outside_user
 from edgewise_codegen.edits.kinds import (
     AddLabel,
     AddRouter,
+    Connect,
     EdgeToRouter,
     EditRefused,
     RenameLabel,
@@ -96,9 +97,7 @@ def _above_builder(step: Step) -> Site:
     site = step.code.creation.site
     body = site.source.tree.body
     first = next((s for s in body if hasattr(s, "decorator_list")), site.statement)
-    return Site(
-        site.source, min(first, site.statement, key=lambda s: s.lineno), site.statement, None
-    )
+    return replace(site, node=min(first, site.statement, key=lambda s: s.lineno), scope=None)
 
 
 def _check_function_name(name: str, at: Site) -> None:
@@ -166,10 +165,19 @@ def _check_new_label(router: Router, label: str) -> None:
 
 def add_label(draft: Draft, edit: AddLabel) -> None:
     with draft.step(edit.graph) as step:
-        router = step.router(edit.source, edit.router)
-        _check_new_label(router, edit.label)
         step.check_target(edit.target)
-        change_table(step, router, TableChange(add={edit.label: edit.target}))
+        lead_to(step, edit)
+
+
+def lead_to(step: Step, edit: Connect | AddLabel) -> None:
+    """Add an edge or a label whose target may be new in this step."""
+    if isinstance(edit, Connect):
+        step.check_source(edit.source)
+        add_edge(step, edit.source, edit.target)
+        return
+    router = step.router(edit.source, edit.router)
+    _check_new_label(router, edit.label)
+    change_table(step, router, TableChange(add={edit.label: edit.target}))
 
 
 def rename_label(draft: Draft, edit: RenameLabel) -> None:

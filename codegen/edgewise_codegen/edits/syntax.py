@@ -131,8 +131,8 @@ def bound_from(at: Site, line: int) -> set[str]:
 
 def parameters(function: FunctionNode) -> list[ast.arg]:
     spec = function.args
-    every = [*spec.posonlyargs, *spec.args, spec.vararg, *spec.kwonlyargs, spec.kwarg]
-    return [parameter for parameter in every if parameter]
+    every = (*spec.posonlyargs, *spec.args, spec.vararg, *spec.kwonlyargs, spec.kwarg)
+    return list(filter(None, every))
 
 
 def state_parameter(function: FunctionNode) -> ast.arg | None:
@@ -188,7 +188,8 @@ def statements_with(source: Source, word: str) -> Iterator[ast.stmt]:
     for match in re.finditer(rf"{re.escape(word)}(?!\w)(?<!_{re.escape(word)})", source.text):
         line += source.text.count("\n", counted, match.start())
         counted = match.start()
-        index = bisect_left(body, line, index, key=_END)
+        if index < len(body) and last_line(body[index]) < line:
+            index = bisect_left(body, line, index, key=_END)
         while index < len(body) and first_line(body[index]) <= line:
             yield body[index]
             index += 1

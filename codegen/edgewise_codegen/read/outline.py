@@ -19,7 +19,9 @@ _CHANGE = re.compile(
     r"|\b(self\.\w+)\s*(?::[^=\n]{1,200})?[+|]?=(?!=)"
 )
 _GLOBAL = re.compile(r"\bglobal[ \t]+([\w, ]+)")
-_CALLED = re.compile(r"\b(\w+)\(")
+# Matched against the reversed text, since to start at the rare characters is four times as fast.
+_CALLED = re.compile(r"\((\w+)")
+_USED = re.compile(r"[.(\[](\w+)")
 
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
@@ -28,6 +30,7 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef
 class Outline:
     def __init__(self, source: Source) -> None:
         self._source = source
+        self._changed: dict[ast.stmt, set[str]] = {}
 
     def text(self, node: ast.stmt | ast.expr) -> str:
         """The whole lines that a piece of syntax is on."""
@@ -40,25 +43,30 @@ class Outline:
         return bool(hinted or self._aliases) and self._wiring.search(text) is not None
 
     def called(self, node: ast.stmt) -> set[str]:
-        return set(_CALLED.findall(self.text(node)))
+        return {name[::-1] for name in _CALLED.findall(self.text(node)[::-1])}
 
     def changed(self, node: ast.stmt) -> set[str]:
         """The names (`x` or `self.x`) whose values the code seems to change."""
-        text = self.text(node)
-        names = {mutated or assigned for mutated, assigned in _CHANGE.findall(text)}
-        return names.union(*(re.findall(r"\w+", line) for line in _GLOBAL.findall(text)))
+        if node not in self._changed:
+            text = self.text(node)
+            names = {mutated or assigned for mutated, assigned in _CHANGE.findall(text)}
+            declared = (re.findall(r"\w+", line) for line in _GLOBAL.findall(text))
+            self._changed[node] = names.union(*declared)
+        return self._changed[node]
 
     def volatile(self, name: str) -> bool:
         """Whether a function may change this variable of the module."""
-        return self._source.text.count(name) > 1 and name in self._volatile
+        return self._source.text.count(name) > 1 and any(
+            name in self.changed(node) for node, text in self._definitions if name in text
+        )
 
     @cached_property
     def declares_globals(self) -> bool:
         return "global " in self._source.text
 
     @cached_property
-    def _volatile(self) -> set[str]:
-        return set().union(*map(self.changed, _definitions(self._source.tree.body)))
+    def _definitions(self) -> list[tuple[Definition, str]]:
+        return [(node, self.text(node)) for node in _definitions(self._source.tree.body)]
 
     @cached_property
     def _lines(self) -> list[str]:
@@ -71,6 +79,11 @@ class Outline:
     @cached_property
     def _wiring(self) -> re.Pattern[str]:
         return re.compile(_WIRING.format(aliases=self._aliases))
+
+
+def names_used(text: str) -> list[str]:
+    """The words that are called, indexed or have an attribute taken."""
+    return " ".join(_USED.findall(text[::-1]))[::-1].split()
 
 
 def _definitions(block: list[ast.stmt]) -> Iterator[Definition]:

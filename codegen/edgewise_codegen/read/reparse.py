@@ -1,18 +1,41 @@
-"""Parses an edited file, keeping the top-level statements whose lines did not change."""
+"""Parses a file in small pieces, and after an edit keeps the statements that did not change."""
 
 import ast
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
 from edgewise_codegen.model import Source
 
+_SLICE_CHARS = 20_000
+_MOST_SLICES = 32
+_LIKELY_START = re.compile(r"\n(?!else|elif|except|finally)(?=[\w@])")
 _LEAF_FIELDS = frozenset(("arg", "attr", "ctx", "id", "kind", "op", "ops", "type_comment"))
 _BRANCHES = {
     kind: () if kind is ast.Constant else tuple(f for f in kind._fields if f not in _LEAF_FIELDS)
     for kind in vars(ast).values()
     if isinstance(kind, type) and issubclass(kind, ast.AST)
 }
+
+
+def parse_statements(text: str) -> list[ast.stmt]:
+    """As `ast.parse`, which stops all other threads; so a long text is given to it in slices.
+
+    A slice that parses has ended where a statement does. One that does not is made longer.
+    """
+    body: list[ast.stmt] = []
+    usual = size = max(_SLICE_CHARS, len(text) // _MOST_SLICES)
+    start = above = 0
+    while "\r" not in text and (cut := _LIKELY_START.search(text, start + size)):
+        try:
+            body += ast.parse("\n" * above + text[start : cut.end()]).body
+        except SyntaxError:
+            size = 2 * (cut.end() - start)
+        else:
+            above += text.count("\n", start, cut.end())
+            start, size = cut.end(), usual
+    return body + ast.parse("\n" * above + text[start:]).body
 
 
 def reparse(old: Source, text: str) -> ast.Module | None:
@@ -39,7 +62,7 @@ def reparse(old: Source, text: str) -> ast.Module | None:
         return None
     body: list[ast.stmt] = []
     try:
-        for statement in ast.parse("\n".join(rest)).body:
+        for statement in parse_statements("\n".join(rest)):
             run, shift = kept.pop(statement.lineno, ([statement], 0))
             body += [_moved(each, shift) for each in run] if shift else run
     except (SyntaxError, RecursionError):

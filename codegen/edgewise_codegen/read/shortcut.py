@@ -7,10 +7,9 @@ import ast
 import re
 
 from edgewise_codegen.model import Site, Write
+from edgewise_codegen.read.outline import names_used
 from edgewise_codegen.read.values import External, Function
 
-# It is matched against the reversed text: starting at the rare characters is four times as fast.
-_USED_BACKWARDS = re.compile(r"[.(\[](\w+)")
 _NEEDS_EXPLORING = re.compile(r"interrupt|exit|quit|input\(|yield")
 _SIMPLE = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr)
 
@@ -37,8 +36,7 @@ def evident_writes(function: Function) -> list[Write] | None:
     text = closure.outline.text(node)
     if _NEEDS_EXPLORING.search(text):
         return None
-    for backwards in _USED_BACKWARDS.findall(text[: text.find("(") : -1]):
-        name = backwards[::-1]
+    for name in names_used(text[text.find("(") :]):
         if (holder := closure.holder(name)) and not _is_harmless(holder.names[name]):
             return None
     return writes

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from edgewise.nodes.location import NODE_FILE, is_node_name, node_folders, read_node_text
 from edgewise.project import project_root
-from edgewise_codegen.files import MAX_BYTES, TOO_BIG, SourceFile
+from edgewise_codegen.files import MAX_BYTES, TOO_BIG, SourceFile, may_hold
 from edgewise_codegen.model import ReadError, Source
-from edgewise_codegen.read.reparse import reparse
+from edgewise_codegen.read.reparse import parse_statements, reparse
 
 TOO_DEEP = "The code is nested too deeply to read. Split the longest expression or block."
 
@@ -32,17 +32,13 @@ def is_library(module: str) -> bool:
 
 
 def may_hold_graph(path: Path) -> bool:
-    """A look at a file's words that spares parsing most of a project. What is not text may too."""
-    if not path.is_file():
-        return False
+    """Spares parsing most of a project. A file that is not text hides its words, so it counts."""
+    if may_hold(path, "StateGraph", "MessageGraph", ".add_node("):
+        return True
     try:
-        with path.open("rb") as file:
-            start = file.read(MAX_BYTES)
-        if any(word in start for word in (b"StateGraph", b"MessageGraph", b".add_node(")):
-            return True
-        if len(start) < MAX_BYTES:
-            SourceFile.decode(path, start)
-    except (OSError, ReadError):
+        if path.is_file() and path.stat().st_size <= MAX_BYTES:
+            SourceFile.read(path)
+    except ReadError:
         return True
     return False
 
@@ -52,7 +48,8 @@ def parse(path: Path, text: str, old: Source | None = None) -> Source:
         raise ReadError(path, TOO_BIG)
     try:
         with warnings.catch_warnings(action="ignore"):
-            return Source(path, text, (old and reparse(old, text)) or ast.parse(text))
+            tree = (old and reparse(old, text)) or ast.Module(parse_statements(text), [])
+            return Source(path, text, tree)
     except SyntaxError as error:
         line = error.lineno or text.count("\n", 0, max(text.find("\0"), 0)) + 1
         raise ReadError(path, f"Syntax error: {error.msg}.", line, error.offset or 1) from error
@@ -70,6 +67,7 @@ class Files:
         self._parsed = parsed
         self._roots: dict[Path, list[Path]] = {}
         self._node_folders = cache(node_folders)
+        self._modules: dict[Path, Path | None] = {}
         self.opened: dict[Path, Source] = {}
 
     def source(self, path: Path) -> Source:
@@ -101,12 +99,18 @@ class Files:
             return None
         else:
             roots = self._search_path(importer.parent)
-            roots = roots + [up.parent for up in importer.parents if up.name == parts[0]]
+            if parts[0] in importer.parts:
+                roots = roots + [up.parent for up in importer.parents if up.name == parts[0]]
         found = [path for root in roots if (path := self.module_at(root.joinpath(*parts)))]
         found = [path for path in found if level or path != importer]
         return min(found, key=lambda path: path.suffix != ".py", default=None)
 
     def module_at(self, stem: Path) -> Path | None:
+        if stem not in self._modules:
+            self._modules[stem] = self._look_for(stem)
+        return self._modules[stem]
+
+    def _look_for(self, stem: Path) -> Path | None:
         try:
             for path in (stem / "__init__.py", stem.parent / f"{stem.name}.py"):
                 if path in self._texts or path.is_file():

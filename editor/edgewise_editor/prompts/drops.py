@@ -8,7 +8,7 @@ from importlib.resources import files
 from itertools import count
 from pathlib import Path
 
-from edgewise.graph.topology import Edge, Topology
+from edgewise.graph.topology import Edge, Router, Topology
 from edgewise.nodes.faults import NodeFileError
 from edgewise.nodes.location import (
     NODE_FILE,
@@ -22,6 +22,7 @@ from edgewise.project import ROOT_MARKS
 from edgewise_codegen import AddPrompt, Applied, Batch, Document, EditRefused, Paste
 from edgewise_editor.panels.palette_entries import PaletteEntry
 
+_Into = Edge | Router | str | None
 _PALETTE = files("edgewise_assets") / "palette"
 _INPUT = "text"
 _MODULE = """\
@@ -43,7 +44,7 @@ builder.add_edge("{name}", END)
 
 
 def _drop_new(
-    template: str, node: str, output: str, document: Document, graph: str, into: Edge | None
+    template: str, node: str, output: str, document: Document, graph: str, into: _Into
 ) -> Applied:
     """Paste a template and add its `node.yaml`, under names that nothing else has."""
     shown = document.graph(graph)
@@ -76,7 +77,7 @@ class _DropExisting:
 
     name: str
 
-    def __call__(self, document: Document, graph: str, into: Edge | None) -> Applied:
+    def __call__(self, document: Document, graph: str, into: _Into) -> Applied:
         from edgewise.nodes.spec import load_node
 
         shown = document.graph(graph)

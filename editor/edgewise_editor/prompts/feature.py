@@ -65,12 +65,7 @@ class Prompts(QObject):
 
     def _follow_files(self) -> None:
         """The key on a prompt's card, and its problems, come from its `node.yaml`."""
-        stale = [file for file in self._bench.files if "prompt_node" in file.text]
-        if stale:
-            self._bench.typing.settle()
-            for file in stale:
-                file.document.reread()
-            self._bench.refresh()
+        self._bench.reread([file for file in self._bench.files if "prompt_node" in file.text])
 
     def _edit(self) -> None:
         """The form works on the file on disk, so the graph's changes to it are saved first."""

@@ -1,5 +1,6 @@
 """The form for a `node.yaml`: a view over the file's text, with previews beside it."""
 
+from collections.abc import Mapping
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -41,7 +42,7 @@ class NodeForm(FileEditor):
         super().__init__()
         self._draft = Draft(path, "")
         self._is_filled = False
-        self._refused: dict[FormField, str] = {}
+        self._refused: dict[FormField, tuple[str, str]] = {}
         self.inputs = {field: self._input(field) for field in FORM}
         self.previews = PreviewPane()
         self.faults = label(role="error")
@@ -76,6 +77,7 @@ class NodeForm(FileEditor):
         """Follow a change made elsewhere: in the code pane, by undo, or on disk."""
         if self._is_filled and text == self._draft.text:
             return
+        unfinished = self.unfinished()
         self._draft = Draft(self._draft.path, text)
         try:
             shown = self._draft.form()
@@ -87,6 +89,16 @@ class NodeForm(FileEditor):
         for field, value in shown.items():
             _show(self.inputs[field], value)
         self._validate()
+        self.resume(unfinished)
+
+    def unfinished(self) -> dict[str, str]:
+        return {field.title: typed for field, (typed, _) in self._refused.items()}
+
+    def resume(self, texts: Mapping[str, str]) -> None:
+        for field in FORM:
+            if field.title in texts:
+                _show(self.inputs[field], texts[field.title])
+                self._typed(field, texts[field.title])
 
     def _input(self, field: FormField) -> Input:
         typed = partial(self._typed, field)
@@ -113,14 +125,14 @@ class NodeForm(FileEditor):
         try:
             self._draft.set(field, value)
             self._refused.pop(field, None)
-        except DraftError as error:
-            self._refused[field] = f"Not in the file yet. {error}"
+        except (DraftError, NodeFileError) as error:
+            self._refused[field] = value, f"Not in the file yet. {error}"
         self._validate()
         if self._draft.text != before:
             self.edited.emit(self._draft.text)
 
     def _validate(self) -> None:
-        faults = list(self._refused.values())
+        faults = [reason for _, reason in self._refused.values()]
         try:
             self.previews.show_node(parse_node(self._draft.path, self._draft.text))
         except NodeFileError as error:

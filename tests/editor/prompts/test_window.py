@@ -116,3 +116,11 @@ def test_the_tab_of_a_prompt_that_has_moved_is_closed(window):
     assert window.bench.save_all()
     assert window.bench.files == [graph]
     assert check_paths([window.bench.root]) == []
+
+
+def test_a_half_typed_schema_outlasts_a_change_on_disk(window):
+    form, inputs = open_form(window)
+    inputs["Schema"].setPlainText("type: [")
+    form.show_text(window.bench.file.text.replace("domain: jobs", "domain: work"))
+    assert (inputs["Domain"].text(), inputs["Schema"].toPlainText()) == ("work", "type: [")
+    assert form.unfinished() == {"Schema": "type: ["}
