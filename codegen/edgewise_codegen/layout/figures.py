@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from edgewise.graph.topology import END, START, Node, Router, Topology
 from edgewise_codegen.layout.geometry import Point, Rect, one_line, simplified, text_width, union
@@ -48,8 +48,7 @@ class Box:
         return PILL_HEIGHT / 2 if self.shape in ("start", "end", "pill") else 9
 
 
-@dataclass(frozen=True, slots=True)
-class Figure:
+class Figure(NamedTuple):
     """All that is drawn for one node. Its position is the middle of its card, or frame heading."""
 
     name: str

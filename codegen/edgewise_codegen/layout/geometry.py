@@ -1,6 +1,7 @@
 """Points, rectangles and paths. `y` grows downwards; one unit is a pixel at 100% zoom."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from unicodedata import east_asian_width
 Point = tuple[float, float]
 
 CORNER_RADIUS = 10
+WIDE_LETTER = re.compile("[A-Zmw]")
 
 
 class Rect(NamedTuple):
@@ -106,7 +108,7 @@ def corners(points: Sequence[Point]) -> Iterator[tuple[Point, Point, Point]]:
 def text_width(text: str, size: float, *, mono: bool = False) -> float:
     """A generous guess that needs no font, so that a layout is the same on every machine."""
     if text.isascii():
-        wide = 0 if mono else sum(letter.isupper() or letter in "mw" for letter in text)
+        wide = 0 if mono else len(WIDE_LETTER.findall(text))
         return size * ((0.61 if mono else 0.57) * len(text) + 0.2 * wide)
     return size * sum(1.02 if east_asian_width(letter) in "WF" else 0.66 for letter in text)
 

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Generator
 from dataclasses import dataclass
+from heapq import nsmallest
 from itertools import pairwise
 from math import inf
 from typing import TYPE_CHECKING
@@ -23,6 +24,8 @@ OVERLAP_PER_PIXEL = 40
 TOO_CLOSE = 8
 COMFORT = 2 * TRACK
 PRICED_TOGETHER = 24
+LANES = 6
+FAR = 1e9
 
 
 @dataclass(eq=False, slots=True)
@@ -114,6 +117,25 @@ def lines_near(
         if count % 256 == 0:
             yield
     return xs, ys
+
+
+def free_lanes(way: Rect, around: Surroundings) -> Generator[None, None, list[float]]:
+    """The nearest lines that are free for the whole length of `way`, along its longer side."""
+    upright = way.height > way.width
+    axis = int(not upright)
+    band = way._replace(left=-FAR, right=FAR) if upright else way._replace(top=-FAR, bottom=FAR)
+    taken = {(r[axis] - COMFORT, r[axis + 2] + COMFORT) for r in around.boxes.within(band).values()}
+    yield
+    marks = around.marks.within(band).values()
+    yield
+    taken |= {(r[axis] - TRACK, r[axis + 2] + TRACK) for r in marks if r[1 - axis] != r[3 - axis]}
+    yield
+    lanes, reached = [], -inf
+    for low, high in sorted(taken):
+        if low >= reached:
+            lanes += reached, low
+        reached = max(reached, high)
+    return nsmallest(LANES, [*lanes[1:], reached], key=lambda at: abs(at - way.center[axis]))
 
 
 def thinned(lines: set[float], spacing: float) -> set[float]:

@@ -60,7 +60,10 @@ def leads_down(source: Rect, target: Rect) -> bool:
 
 
 def ports(box: Box, other: Box, place: Fan, *, leaving: bool) -> list[Port]:
-    """Edges flow from the bottom to the top of the next box; loops use the sides."""
+    """Edges flow from the bottom to the top of the next box; loops use the sides.
+
+    All else being equal a loop keeps right and a short cut left, so an edit does not swap them.
+    """
     source, target = (box, other) if leaving else (other, box)
     with_flow, against_flow = (DOWN, UP) if leaving else (UP, DOWN)
     if box is other:
@@ -68,25 +71,26 @@ def ports(box: Box, other: Box, place: Fan, *, leaving: bool) -> list[Port]:
         if box.rect.height < CARD_HEIGHT:
             return list(_side_ports(box, 0, 0) if leaving else _end_ports(box, other, UP, 0, Fan()))
         return [port for port in _side_ports(box, 0, height) if port.cost < 10]
-    if not leads_down(source.rect, target.rect):
+    side = LEFT if leads_down(source.rect, target.rect) else RIGHT
+    if side == RIGHT:
         sides, flow, backwards = 0, 50, 220
     elif place.offset and not place.beyond:
         sides, flow, backwards = 24 if leaving else 18, 0, 400
     else:
         sides, flow, backwards = 20 if box.rect.height < CARD_HEIGHT else 70, 0, 400
-    found = [*_side_ports(box, sides, 0), *_end_ports(box, other, with_flow, flow, place)]
+    found = [*_side_ports(box, sides, 0, side), *_end_ports(box, other, with_flow, flow, place)]
     if box.shape != "pill":
         found += _end_ports(box, other, against_flow, backwards, Fan())
     return found
 
 
-def _side_ports(box: Box, cost: float, liked: float) -> Iterator[Port]:
+def _side_ports(box: Box, cost: float, liked: float, side: int = RIGHT) -> Iterator[Port]:
     rect = box.rect
     middle = rect.top + min(rect.height, CARD_HEIGHT) / 2
     for offset in (0, -TRACK, TRACK) if rect.height >= CARD_HEIGHT else (0,):
         price = cost + 1.5 * abs(offset - liked)
-        yield Port((rect.right, middle + offset), RIGHT, price)
-        yield Port((rect.left, middle + offset), LEFT, price + 2)
+        yield Port((rect.right, middle + offset), RIGHT, price + 2 * (side != RIGHT))
+        yield Port((rect.left, middle + offset), LEFT, price + 2 * (side != LEFT))
 
 
 def _end_ports(box: Box, other: Box, side: int, cost: float, place: Fan) -> Iterator[Port]:

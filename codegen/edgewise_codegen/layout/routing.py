@@ -11,7 +11,15 @@ from math import dist, inf
 
 from edgewise_codegen.layout.figures import TRACK, Box
 from edgewise_codegen.layout.geometry import Point, Rect, simplified, union
-from edgewise_codegen.layout.grid import COMFORT, TOO_CLOSE, Grid, Surroundings, lines_near, thinned
+from edgewise_codegen.layout.grid import (
+    COMFORT,
+    TOO_CLOSE,
+    Grid,
+    Surroundings,
+    free_lanes,
+    lines_near,
+    thinned,
+)
 from edgewise_codegen.layout.ports import STEPS, Fan, Port, leads_down, ports
 
 # Prices, in pixels of detour that each is worth.
@@ -40,6 +48,8 @@ class Attempt:
     steps: int
     spacing: tuple[float, float] = (0, 0)
     """The least distance between vertical lines of the grid, and between horizontal ones."""
+    by_lane: bool = False
+    """Bend only near the ends, and go the long way between them in one free lane."""
 
 
 CAREFUL = (
@@ -49,6 +59,10 @@ CAREFUL = (
 HASTY = (
     Attempt(margin=160, clearance=TRACK, greed=1.5, steps=900),
     Attempt(margin=200, clearance=TRACK, greed=4, steps=1_500, spacing=(10, 12)),
+)
+LONG = 1500
+STRAIGHT_RUN = Attempt(
+    margin=150, clearance=TRACK, greed=2, steps=8_000, spacing=(12, 12), by_lane=True
 )
 LAST_RESORTS = (
     Attempt(margin=400, clearance=TRACK, greed=8, steps=6_000, spacing=(12, 24)),
@@ -66,9 +80,11 @@ def find_path(request: Request, around: Surroundings, *, hasty: bool) -> Search:
     """
     if not request.shunned and (path := _straight_down(request, around)):
         return path
-    attempts = HASTY if hasty else CAREFUL
+    attempts: tuple[Attempt, ...] = HASTY if hasty else CAREFUL
     # A long edge has more boxes to get round, so it is given up on later.
-    length = 1 + int(dist(request.source.rect.center, request.target.rect.center)) // 1500
+    length = 1 + int(dist(request.source.rect.center, request.target.rect.center)) // LONG
+    if length > 1:
+        attempts = STRAIGHT_RUN, *attempts
     resorts = () if request.shunned else (replace(a, steps=a.steps * length) for a in LAST_RESORTS)
     for attempt in (*attempts, *resorts):
         if path := (yield from _search(request, around, attempt)):
@@ -115,6 +131,21 @@ def _turning_level(request: Request) -> float:
     return (top + bottom) // 2
 
 
+def _lines(
+    request: Request, around: Surroundings, attempt: Attempt, room: float
+) -> Generator[None, None, tuple[set[float], set[float]]]:
+    """The vertical and the horizontal lines that an attempt may use."""
+    ends = [request.source.rect, request.target.rect]
+    way, xs, ys = union(ends), set[float](), set[float]()
+    for area in ends if attempt.by_lane else [way]:
+        near = yield from lines_near(area.grown(attempt.margin), around, attempt.clearance, room)
+        xs, ys = xs | near[0], ys | near[1]
+    xs, ys = thinned(xs, attempt.spacing[0]), thinned(ys, attempt.spacing[1])
+    if attempt.by_lane:
+        (xs if way.height > way.width else ys).update((yield from free_lanes(way, around)))
+    return xs, ys
+
+
 def _search(request: Request, around: Surroundings, attempt: Attempt) -> Search:
     source, target, clear = request.source, request.target, attempt.clearance
     exits = _open_ports(source, ports(source, target, request.fan_out, leaving=True), around, clear)
@@ -129,9 +160,7 @@ def _search(request: Request, around: Surroundings, attempt: Attempt) -> Search:
     forward = leads_down(source.rect, target.rect)
     wide = max(COMFORT + 4, request.label_width // 2 + TRACK)
     room = COMFORT if forward and not request.shunned else wide
-    area = union([source.rect, target.rect]).grown(attempt.margin)
-    xs, ys = yield from lines_near(area, around, clear, room)
-    xs, ys = thinned(xs, attempt.spacing[0]), thinned(ys, attempt.spacing[1])
+    xs, ys = yield from _lines(request, around, attempt, room)
     for port in exits + entries:
         x, y = port.outside(clear)
         xs.add(x)
@@ -187,7 +216,7 @@ def _cheapest(
         if (i, j, heading) in seen:
             continue
         seen.add((i, j, heading))
-        if len(seen) % 16 == 0:
+        if len(seen) % 4 == 0:
             yield
         cost, bent = -cost, (*path, (xs[i], ys[j]))
         if (door := doors.get((i, j))) and heading != door.side:

@@ -56,8 +56,8 @@ class Anchors(QObject):
 
     def crowded(self, camera: Camera) -> QSize | None:
         """The size of a widget that would hide a card or an edge in this view, if one would."""
-        places = self._places(camera).items()
-        return next((widget.size() for widget, spot in places if self._hidden(spot, camera)), None)
+        places, hidden_by = self._places(camera).items(), self._surface.hidden_by
+        return next((widget.size() for widget, spot in places if hidden_by(spot, camera)), None)
 
     def paint_leaders(self, painter: QPainter) -> None:
         for widget, (node, color) in self._anchored.items():
@@ -115,13 +115,15 @@ class Anchors(QObject):
         ]
 
     def _cost(self, spot: QRectF, card: QRectF, camera: Camera, taken: list[QRectF]) -> float:
-        hidden = self._hidden(spot, camera) + 1000 * sum(map(spot.intersects, (card, *taken)))
-        hidden += spot.intersects(QRectF(self._surface.minimap.covered)) / 2
-        return 2000 * hidden + (_nearest(spot, card.center()) - card.center()).manhattanLength()
-
-    def _hidden(self, spot: QRectF, camera: Camera) -> int:
-        area, diagram = camera.area_under(spot), self._surface.scene.diagram
-        return 3 * len(diagram.index.within(area)) + len(diagram.wiring.within(area))
+        hidden = self._surface.hidden_by(spot, camera) + 1000 * sum(
+            map(spot.intersects, (card, *taken))
+        )
+        on_map = spot.intersects(QRectF(self._surface.minimap.covered))
+        return (
+            2000 * hidden
+            + 200 * on_map
+            + (_nearest(spot, card.center()) - card.center()).manhattanLength()
+        )
 
 
 def _nearest(rect: QRectF, point: QPointF) -> QPointF:

@@ -71,7 +71,7 @@ def paint_captions(painter: QPainter, surface: Surface, hint: str) -> None:
         rows = size.height() - 14 - rect.height(), 46 if notice else 14, size.height() / 2
         spots = [rect.translated(14, y) for y in rows]
         spots = [spot for spot in spots if not spot.intersects(QRectF(surface.covered))] or spots
-        best = min(spots, key=lambda spot: len(scene.diagram.index.within(camera.area_under(spot))))
+        best = min(spots, key=lambda spot: surface.hidden_by(spot, camera))
         _paint_chip(painter, hint, best, "muted")
     elif len(scene.diagram.boxes) == 2 and not scene.topology.edges and not scene.read_only:
         rect = _size_of(EMPTY_GRAPH)

@@ -138,7 +138,7 @@ class EditableSurface(Surface):
         scene, blank = self.scene, Note(uuid4().hex[:8], 0, 0)
         x, y = (drop or self.drop_here()).position
         wish = placement.on_grid((x - blank.width / 2, y - blank.height / 2))
-        x, y = placement.free_spot(blank.rect, wish, scene.obstacles)
+        x, y = placement.free_spot(blank.rect, wish, scene.drawn_within)
         note = replace(blank, x=x, y=y)
         self._rearrange("Add note", scene.layout.with_notes([note]))
         self.choose([note])

@@ -1,6 +1,7 @@
 """Keep the pictures of cards, pills and labels for the next frame."""
 
 import math
+import time
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPixmap
@@ -11,8 +12,9 @@ from edgewise_editor.theme import theme
 
 PADDING = 10
 """The room round a face for its ring and badges."""
-FRESH_PER_FRAME = 10
-FRESH_IN_SMALL_GRAPH = 40
+# Seconds that one frame may spend on new pictures.
+ALLOWANCE = 0.002
+ALLOWANCE_IN_SMALL_GRAPH = 0.01
 
 
 class FaceCache:
@@ -26,7 +28,7 @@ class FaceCache:
         self.behind = False
         self._last: dict[Face, tuple[float, QPixmap]] = {}
         self._used: dict[Face, tuple[float, QPixmap]] = {}
-        self._scale, self._allowance = 1.0, 0
+        self._scale, self._allowance = 1.0, 0.0
         self._may_leave_blank = False
 
     def clear(self) -> None:
@@ -35,7 +37,7 @@ class FaceCache:
     def begin_frame(self, scale: float, *, may_leave_blank: bool) -> None:
         self._last, self._used = self._used, {}
         self._scale, self._may_leave_blank, self.behind = scale, may_leave_blank, False
-        self._allowance = FRESH_PER_FRAME if may_leave_blank else FRESH_IN_SMALL_GRAPH
+        self._allowance = ALLOWANCE if may_leave_blank else ALLOWANCE_IN_SMALL_GRAPH
 
     def draw(self, painter: QPainter, face: Face, left: float, top: float) -> None:
         if face.shape == "frame":
@@ -44,8 +46,9 @@ class FaceCache:
         kept = self._used.get(face) or self._last.get(face)
         if kept is None or kept[0] != self._scale:
             if self._allowance > 0 or not (kept or self._may_leave_blank):
-                self._allowance -= 1
+                started = time.perf_counter()
                 kept = self._scale, self._paint(face)
+                self._allowance -= time.perf_counter() - started
             else:
                 self.behind = True
         if kept is None:

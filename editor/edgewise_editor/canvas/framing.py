@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QRect, QRectF, QSizeF
+from PySide6.QtCore import QRectF, QSizeF
 
 from edgewise.graph.topology import START
 from edgewise_codegen.layout.geometry import Rect
@@ -16,13 +16,13 @@ SMALLEST_ROOM = 140
 
 
 def fitting(surface: "Surface") -> Camera:
-    """The whole graph, as large as it can be with no card under a message or an anchored widget."""
+    """The whole graph, as large as it can be with nothing under a message or an anchored widget."""
     bounds, room = surface.scene.bounds, QRectF(surface.rect())
 
     def beside(cover: QRectF) -> QRectF:
         return max(_rooms_beside(room, cover), key=lambda each: Camera.fitting(bounds, each).zoom)
 
-    if hides_cards(surface, Camera.fitting(bounds, room), surface.covered):
+    if surface.hidden_by(QRectF(surface.covered), Camera.fitting(bounds, room)):
         room = beside(QRectF(surface.covered))
     if size := surface.anchors.crowded(Camera.fitting(bounds, room)):
         room = beside(QRectF(room.topLeft(), size.toSizeF() + QSizeF(GAP, GAP) / 2))
@@ -45,11 +45,6 @@ def showing(surface: "Surface", rect: Rect) -> Camera:
             choices = [(camera.showing(rect, each), each) for each in _rooms_beside(room, cover)]
             camera, room = min(choices, key=lambda choice: choice[0].distance_to(surface.camera))
     return camera
-
-
-def hides_cards(surface: "Surface", camera: Camera, cover: QRect) -> bool:
-    boxes = surface.scene.diagram.index
-    return not cover.isEmpty() and bool(boxes.within(camera.area_under(QRectF(cover))))
 
 
 def _rooms_beside(room: QRectF, cover: QRectF) -> list[QRectF]:

@@ -86,7 +86,6 @@ class Move(Gesture):
         self._start = start
         self._offset: Point = (0, 0)
         self._nodes, self._notes = scene.selected_nodes, scene.selected_notes
-        self._items = scene.movable
         canvas.hold_view()
         self._guides: list[QLineF] = []
         self._others: list[Point] = []
@@ -120,7 +119,7 @@ class Move(Gesture):
         renderer.lift, renderer.moved_notes = None, {}
 
     def finish(self) -> None:
-        moves = dict.fromkeys(self._items, self._off_other_cards())
+        moves = dict.fromkeys(self.scene.movable, self._off_other_cards())
         self.canvas.propose(lambda: intent.movement(self.scene, "Move", moves))
         # If the move was not taken up, the preview must not stay.
         shown, positions = self.scene.diagram.positions, self.scene.layout.positions

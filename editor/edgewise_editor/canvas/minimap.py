@@ -7,7 +7,6 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from edgewise_editor.canvas.camera import Camera, qrect
-from edgewise_editor.canvas.framing import hides_cards
 from edgewise_editor.theme import theme
 
 if TYPE_CHECKING:
@@ -63,9 +62,9 @@ class Minimap(QWidget):
             self.mousePressEvent(event)
 
     def _give_way(self) -> None:
-        """A fitted view needs no map, so there it never hides a card."""
-        camera = self._surface.camera
-        self._in_the_way = camera.fitted and hides_cards(self._surface, camera, self.geometry())
+        """A fitted view needs no map, so there it never hides anything."""
+        camera, place = self._surface.camera, QRectF(self.geometry())
+        self._in_the_way = camera.fitted and self._surface.hidden_by(place, camera) > 0
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, self._in_the_way)
 
     def _draw_graph(self) -> QPixmap:

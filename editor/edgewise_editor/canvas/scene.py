@@ -161,6 +161,12 @@ class Scene:
     def obstacles(self, area: Rect) -> list[Rect]:
         return [*self.diagram.index.within(area).values(), *(n.rect for n in self.layout.notes)]
 
+    def drawn_within(self, area: Rect) -> list[Rect]:
+        """The obstacles, and the edges and labels too: those do not give way to a note."""
+        routes = [wire.route for wire in self.diagram.wiring.within(area) if wire.is_routed]
+        stretches = (stretch for route in routes for stretch in segments(route.points))
+        return [*self.obstacles(area), *stretches, *(r.label for r in routes if r.label)]
+
     def lock_on(self, item: Item) -> str | None:
         """Why `item` cannot be edited."""
         if not self.graph or not self.graph.locked or isinstance(item, Note):

@@ -132,10 +132,17 @@ class Surface(QWidget):
     def set_covered(self, rect: QRect) -> None:
         """Messages hide this part of the screen. A fitted graph moves out from under them."""
         self.covered = rect.translated(-self.mapToGlobal(QPoint())) & self.rect()
-        if self.camera.fitted and framing.hides_cards(self, self.camera, self.covered):
+        if self.camera.fitted and self.hidden_by(QRectF(self.covered), self.camera):
             self._refit()
         self.anchors.arrange()
         self.update()
+
+    def hidden_by(self, cover: QRectF, camera: Camera) -> int:
+        """How much of the graph lies under a part of the widget. A card counts as three edges."""
+        if cover.isEmpty():
+            return 0
+        area, diagram = camera.area_under(cover), self.scene.diagram
+        return 3 * len(diagram.index.within(area)) + len(diagram.wiring.within(area))
 
     def anchor(self, widget: QWidget, node: str, color: str = "amber") -> None:
         """Keep `widget` in view beside `node`, tied to it by a dashed line."""
