@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QToolButton, QWidget
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QToolButton, QWidget
 
 from edgewise_editor.theme import icon
 
@@ -39,11 +39,15 @@ def ask_where_to_write(window: QWidget, title: str, start: Path, kinds: str) -> 
     dialog = QFileDialog(window, title, str(start), kinds)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.filterSelected.connect(suit)
+    # In Qt's own dialog, the list of completions pops up over an input method's first letter.
+    for field in dialog.findChildren(QLineEdit):
+        field.setCompleter(None)  # type: ignore[arg-type]
     suit(kinds.partition(";;")[0])
     return _ask(dialog)
 
 
 def _ask(dialog: QFileDialog) -> Path | None:
+    dialog.setViewMode(QFileDialog.ViewMode.List)
     for button in dialog.findChildren(QToolButton):
         if name := _ICONS.get(button.objectName()):
             button.setIcon(icon(name, "text"))

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pkgutil import resolve_name
 
-from edgewise.graph.topology import Edge
+from edgewise.graph.topology import END, Edge, Router
 from edgewise_codegen import Applied, Document
-from edgewise_codegen.edits.kinds import AddNode, InsertNode, Paste
+from edgewise_codegen.edits.kinds import AddLabel, AddNode, Batch, Connect, Edit, InsertNode, Paste
+from edgewise_editor.canvas.intent import fresh_label
 
-Dropper = Callable[[Document, str, Edge | None], Applied]
-"""Adds nodes to the graph of that id, inside the edge if one is given."""
+Site = Edge | Router | str | None
+"""The edge that new nodes go into, the node or router that they follow, or END, before which."""
+Dropper = Callable[[Document, str, Site], Applied]
+"""Adds nodes to the graph of that id."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,13 +41,23 @@ class PaletteEntry:
     def is_plain(self, role: str) -> bool:
         return self.role == role and not (self.source or self.drop or self.ask)
 
-    def add_to(self, document: Document, graph: str, into: Edge | None) -> Applied:
+    def add_to(self, document: Document, graph: str, into: Site) -> Applied:
         if self.drop:
             return self.drop(document, graph, into)
         name = document.free_name(graph, self.name)
         if self.source:
             return document.apply(Paste(graph, self.source, into, name))
-        return document.apply(InsertNode(graph, into, name) if into else AddNode(graph, name))
+        edge: Edit
+        match into:
+            case None:
+                return document.apply(AddNode(graph, name))
+            case Edge():
+                return document.apply(InsertNode(graph, into, name))
+            case Router():
+                edge = AddLabel(graph, into.source, into.name, fresh_label(into, name), name)
+            case _:
+                edge = Connect(graph, name, END) if into == END else Connect(graph, into, name)
+        return document.apply(Batch((AddNode(graph, name), edge)))
 
 
 def built_in_entries() -> list[PaletteEntry]:
@@ -60,7 +73,7 @@ def built_in_entries() -> list[PaletteEntry]:
 
 
 def _imported_on_use(name: str) -> Dropper:
-    def drop(document: Document, graph: str, into: Edge | None) -> Applied:
+    def drop(document: Document, graph: str, into: Site) -> Applied:
         function: Dropper = resolve_name(name)
         return function(document, graph, into)
 

@@ -18,9 +18,11 @@ from PySide6.QtWidgets import (
 
 from edgewise.nodes.location import NODE_FILE
 from edgewise_codegen.model import Module, Part, ReadError
+from edgewise_editor.panels.stage import FORM
 from edgewise_editor.panels.widgets import EmptyHint, tooltip
 from edgewise_editor.theme import font, icon, theme
 from edgewise_editor.workspace.background import Background
+from edgewise_editor.workspace.open_file import OpenFile
 from edgewise_editor.workspace.workbench import Workbench
 
 if TYPE_CHECKING:
@@ -52,6 +54,23 @@ def _checked(reading: Module | None) -> "tuple[Module | None, list[Problem]]":
     from edgewise_codegen.checks import check_module
 
     return reading, check_module(reading) if reading else []
+
+
+def _refused(file: OpenFile) -> list[_Row]:
+    return [
+        _Row("error", f"The text under {title} cannot go into the file as it is.", file.path, 1)
+        for left in file.unfinished
+        if left.fields == FORM
+        for title in left.typed.texts
+    ]
+
+
+def _why_none(file: OpenFile | None) -> str:
+    if file is None:
+        return "Open a graph, and it is checked as you edit it."
+    if file.is_module or file.path.name == NODE_FILE:
+        return f"No problems. {file.title} is checked as you edit it."
+    return f"{file.title} is not checked here. A run reports what is wrong with it."
 
 
 class _Wrapping(QStyledItemDelegate):
@@ -94,7 +113,8 @@ class Problems(QStackedWidget):
         self.list.itemClicked.connect(self._click)
         self.list.itemActivated.connect(self._visit)
         self.list.verticalScrollBar().valueChanged.connect(self._scrolled)
-        self.addWidget(EmptyHint("No problems. The graph is checked as you edit it."))
+        self._hint = EmptyHint()
+        self.addWidget(self._hint)
         self.addWidget(self.list)
         # The picture of an edit comes first, and its problems a moment later.
         self._soon = QTimer(self, singleShot=True, interval=CHECK_MS)
@@ -107,6 +127,7 @@ class Problems(QStackedWidget):
         """Check the open file, and from now on every change to it."""
         self._bench.graph_changed.connect(self._soon.start)
         self._bench.typing.released.connect(self._soon.start)
+        self._bench.drafts.noted.connect(self._soon.start)
         self._soon.start()
 
     def stop(self) -> None:
@@ -148,10 +169,11 @@ class Problems(QStackedWidget):
 
     def _list(self) -> None:
         bench, file, reading, found = self._bench, self._bench.file, self._reading, self.found
-        sources = file, file and file.text, file and file.error, bench.shown, found
+        sources = (bench.shown, found, *((file.text, file.error, file.unfinished) if file else ()))
         if len(self._listed) == len(sources) and all(map(is_, sources, self._listed)):
             return
         self._listed = sources
+        self._hint.setText(_why_none(file))
         if file and file.path.name == NODE_FILE:
             from edgewise_codegen.checks.prompts import check_node_file
 
@@ -162,6 +184,7 @@ class Problems(QStackedWidget):
         ]
         if file and isinstance(error := file.error, ReadError):
             rows = [_Row("error", error.reason, error.path, error.line or 1)]
+        rows += _refused(file) if file else ()
         self.total = len(rows)
         if reading and bench.shown:
             rows += [
@@ -176,7 +199,9 @@ class Problems(QStackedWidget):
     def _fill(self) -> None:
         self.list.clear()
         self._add_page()
-        self.setCurrentIndex(1 if self._rows else 0)
+        page = self.list if self._rows else self._hint
+        self.setCurrentWidget(page)
+        self.setFocusProxy(page)
 
     def _scrolled(self, to: int) -> None:
         if to == self.list.verticalScrollBar().maximum():

@@ -5,6 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
+from edgewise.nodes.location import NODE_FILE
 from edgewise_editor.panels.widgets import VALUE
 from edgewise_editor.theme import icon
 from edgewise_editor.workspace.project_files import MAIN_FOLDERS, listing
@@ -57,8 +58,8 @@ class ProjectTree(QTreeWidget):
     def _list(self, parent: QTreeWidgetItem, folder: Path) -> None:
         for path in listing(folder):
             item = QTreeWidgetItem(parent, [path.name])
-            if folder.name == "nodes" and (path / "node.yaml").is_file():
-                path /= "node.yaml"
+            if folder.name == "nodes" and (path / NODE_FILE).is_file():
+                path /= NODE_FILE
             item.setData(0, VALUE, str(path))
             if path.is_dir():
                 item.setIcon(0, icon("folder-outline"))

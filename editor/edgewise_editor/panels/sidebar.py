@@ -6,12 +6,19 @@ from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 from edgewise_editor.panels.widgets import column, no_mnemonic, row, rule
 from edgewise_editor.workspace.preferences import Preferences
 
+Policy = QSizePolicy.Policy
+
 LEAST_HEIGHT = 68
+FIRST = 1000
+"""The stretch of a section that takes spare room before the others, up to what it asks for."""
 
 
 class Section(QWidget):
-    def __init__(self, title: str, body: QWidget, buttons: tuple[QWidget, ...]) -> None:
+    def __init__(
+        self, title: str, body: QWidget, buttons: tuple[QWidget, ...], stretch: int
+    ) -> None:
         super().__init__()
+        self._policy = Policy.Maximum if stretch == FIRST else Policy.Preferred
         self._title = title
         self._body = QWidget()
         column(body, on=self._body).setContentsMargins(8, 0, 8, 8)
@@ -37,8 +44,7 @@ class Section(QWidget):
     def set_open(self, shown: bool) -> None:
         self._body.setHidden(not shown)
         self.heading.setText(no_mnemonic(self._title.upper()) + ("" if shown else "  ›"))
-        height = QSizePolicy.Policy.Preferred if shown else QSizePolicy.Policy.Fixed
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, height)
+        self.setSizePolicy(Policy.Preferred, self._policy if shown else Policy.Fixed)
 
 
 class Sidebar(QWidget):
@@ -55,7 +61,7 @@ class Sidebar(QWidget):
         """Add a section at the foot. One with no `stretch` takes only the height it asks for."""
         if stretch:
             widget.setMinimumHeight(LEAST_HEIGHT)
-        section = Section(title, widget, buttons)
+        section = Section(title, widget, buttons, stretch)
         key = f"sections/{title}"
         section.set_open(self._preferences.get(key, not folded))
         section.heading.clicked.connect(lambda: self._preferences.setValue(key, section.is_open))

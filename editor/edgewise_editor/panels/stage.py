@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from edgewise_editor.panels.top_bar import Breadcrumb
@@ -11,6 +11,9 @@ from edgewise_editor.panels.widgets import EmptyHint, column, no_mnemonic, toolt
 from edgewise_editor.workspace.open_file import OpenFile
 from edgewise_editor.workspace.recovery import Typed
 from edgewise_editor.workspace.workbench import Workbench
+
+FORM = "form"
+"""The name under which drafts keep the text of a `FileEditor`."""
 
 
 class FileEditor(QWidget):
@@ -50,7 +53,7 @@ class Stage(QWidget):
         column(self.tabs, self.breadcrumb, self._pages, on=self).setStretch(2, 1)
         bench.tabs_changed.connect(self._show_tabs)
         bench.redraw.connect(self._show_page)
-        bench.drafts.fields["form"] = self
+        bench.drafts.fields[FORM] = self
 
     @property
     def page(self) -> QWidget:
@@ -76,11 +79,13 @@ class Stage(QWidget):
 
     def _show_tabs(self) -> None:
         files = self._bench.files
-        self.tabs.blockSignals(True)
-        while self.tabs.count() > len(files):
-            self.tabs.removeTab(0)
-        while self.tabs.count() < len(files):
-            self.tabs.addTab("")
+        with QSignalBlocker(self.tabs):
+            while self.tabs.count() > len(files):
+                self.tabs.removeTab(0)
+            while self.tabs.count() < len(files):
+                self.tabs.addTab("")
+            if self._bench.file:
+                self.tabs.setCurrentIndex(files.index(self._bench.file))
         for index, file in enumerate(files):
             name = file.title
             if sum(other.title == name for other in files) > 1:
@@ -90,9 +95,6 @@ class Stage(QWidget):
             for side in QTabBar.ButtonPosition:
                 if close := self.tabs.tabButton(index, side):
                     close.setAccessibleName(f"Close {name}")
-            if file is self._bench.file:
-                self.tabs.setCurrentIndex(index)
-        self.tabs.blockSignals(False)
         for file in self._editors.keys() - set(files):
             self._editors.pop(file).deleteLater()
             self._texts.pop(file, None)

@@ -1,6 +1,6 @@
 """The keys of the state, and the form that adds one. The inspector changes a selected key."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QComboBox,
@@ -27,6 +27,7 @@ class StateEditor(QWidget):
         self._keys: tuple[Key, ...] = ()
         self.list = RowList("State keys", row_height=28, detail_font=font(11, mono=True))
         self.list.setFont(font(12, mono=True))
+        self.list.most_rows = 8
         self.list.hide()
         self._hint = EmptyHint("No keys yet. Press + to add what the nodes share.")
         column(self.list, self._hint, on=self)
@@ -40,6 +41,11 @@ class StateEditor(QWidget):
         dialog.move(self.mapToGlobal(self.rect().topRight()))
         dialog.open()
         return dialog
+
+    def take_focus(self) -> None:
+        self.list.setFocus()
+        if self.list.count():
+            self.list.item(max(self.list.currentRow(), 0)).setSelected(True)
 
     def typed(self) -> Typed | None:
         for dialog in self.findChildren(_NewKey):
@@ -70,25 +76,23 @@ class StateEditor(QWidget):
         if keys == self._keys:
             return
         self._keys = keys
-        self.list.blockSignals(True)
-        self.list.clear()
+        with QSignalBlocker(self.list):
+            self.list.clear()
         for key in keys:
             detail = f"{key.type}  {key.reducer or ''}".strip()
             item = QListWidgetItem(key.name, self.list)
             item.setData(DETAIL, detail.replace("  operator.", "  "))
             item.setToolTip(tooltip(f"{key.name}: {detail}"))
-        self.list.blockSignals(False)
         self.list.setVisible(bool(keys))
         self._follow()
 
     def _follow(self) -> None:
         rows = [row for row, key in enumerate(self._keys) if key in self._bench.selection]
-        self.list.blockSignals(True)
-        if rows:
-            self.list.setCurrentRow(rows[0])
-        else:
-            self.list.clearSelection()
-        self.list.blockSignals(False)
+        with QSignalBlocker(self.list):
+            if rows:
+                self.list.setCurrentRow(rows[0])
+            else:
+                self.list.clearSelection()
 
     def _select(self) -> None:
         self._bench.select([self._keys[index.row()] for index in self.list.selectedIndexes()])

@@ -35,8 +35,10 @@ class TopBar(QWidget):
         self._name = ShortLabel()
         self._name.setFont(font(14, 700))
         self._name.setMaximumWidth(220)
+        self._unsaved = label()
+        self._unsaved.setFixedWidth(8)
         self._tools = QWidget()
-        row(*map(commands.button, TOOLS), on=self._tools, spacing=4).setContentsMargins(28, 0, 0, 0)
+        row(*map(commands.button, TOOLS), on=self._tools, spacing=4).setContentsMargins(12, 0, 0, 0)
         self.search = QPushButton(icon("magnify"), " Add a node or run a command")
         self.search.setProperty("role", "search")
         self.search.setAccessibleName("Add a node or run a command")
@@ -50,7 +52,9 @@ class TopBar(QWidget):
         keys.addWidget(label(commands["view.search"].keys, "muted"))
         self._controls = QWidget()
         self._control_row = row(on=self._controls, spacing=6)
-        layout = row(self.menu_button, logo, self._folder, self._name, self._tools, on=self)
+        layout = row(
+            self.menu_button, logo, self._folder, self._name, self._unsaved, self._tools, on=self
+        )
         layout.setSpacing(8)
         layout.setContentsMargins(8, 0, 12, 0)
         layout.addStretch(1)
@@ -71,8 +75,8 @@ class TopBar(QWidget):
         file, root = self._bench.file, self._bench.root
         on_disk = file and not file.untitled
         self._folder.setText(f"{file.path.parent.name} /" if file and on_disk else "")
-        name = file.path.name + " •" * file.modified if file else root.name if root else ""
-        self._name.setText(name)
+        self._name.setText(file.path.name if file else root.name if root else "")
+        self._unsaved.setText("•" if file and file.modified else "")
         self._name.setMinimumWidth(min(self._name.sizeHint().width(), 170))
         self._name.setToolTip(tooltip(str(file.path)) if file and on_disk else "")
         for widget in (self._tools, self._controls):

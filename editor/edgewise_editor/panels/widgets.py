@@ -27,16 +27,20 @@ DETAIL = Qt.ItemDataRole.AccessibleDescriptionRole
 VALUE = Qt.ItemDataRole.UserRole
 
 
+class PlainLabel(QLabel):
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setText(text)
+        self.setProperty("role", role)
+
+
 def label(text: str = "", role: str = "") -> QLabel:
-    result = QLabel()
-    result.setTextFormat(Qt.TextFormat.PlainText)
-    result.setText(text)
-    result.setProperty("role", role)
-    return result
+    return PlainLabel(text, role)
 
 
 def button(text: str, run: Callable[[], object], *, primary: bool = False) -> QPushButton:
-    result = QPushButton(no_mnemonic(text))
+    result = QPushButton(no_mnemonic(text), autoDefault=True)
     result.setProperty("role", "primary" if primary else "")
     result.clicked.connect(lambda: run())
     return result
@@ -86,27 +90,18 @@ def _box(
     return layout
 
 
-class EmptyHint(QLabel):
+class EmptyHint(PlainLabel):
     """What to do next, for a panel that has nothing to show."""
 
     def __init__(self, text: str = "") -> None:
-        super().__init__()
-        self.setTextFormat(Qt.TextFormat.PlainText)
-        self.setText(text)
-        self.setProperty("role", "muted")
+        super().__init__(text, "muted")
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.setWordWrap(True)
         self.setMargin(12)
 
 
-class ShortLabel(QLabel):
+class ShortLabel(PlainLabel):
     """One line that is cut in the middle, instead of widening its panel."""
-
-    def __init__(self, text: str = "", role: str = "") -> None:
-        super().__init__()
-        self.setTextFormat(Qt.TextFormat.PlainText)
-        self.setText(text)
-        self.setProperty("role", role)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, super().minimumSizeHint().height())

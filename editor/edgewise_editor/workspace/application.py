@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import traceback
+from collections.abc import Mapping
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -59,12 +60,20 @@ def start_qt() -> QApplication:
             print(f"Error: {reason}", file=sys.stderr, flush=True)
             os._exit(1)
 
+    os.environ.update(input_method_settings(os.environ))
     before = qInstallMessageHandler(listen)
     app = QApplication(["edgewise"])
     qInstallMessageHandler(before)
     app.setApplicationName("Edgewise")
     sys.setswitchinterval(SWITCH_SECONDS)
     return app
+
+
+def input_method_settings(environment: Mapping[str, str]) -> dict[str, str]:
+    """The Qt that we install has no plugin for Fcitx, but Fcitx also answers as IBus's portal."""
+    if "fcitx" not in environment.get("QT_IM_MODULE", environment.get("XMODIFIERS", "")):
+        return {}
+    return {"QT_IM_MODULES": "wayland;fcitx;ibus", "IBUS_USE_PORTAL": "1"}
 
 
 def open_window(target: Target | None, python: Path | None = None) -> Window:

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication
 
 from edgewise_editor.workspace.open_file import OpenFile
@@ -32,6 +32,9 @@ class Fields(Protocol):
 
 
 class Drafts(QObject):
+    noted = Signal()
+    """The current file's `unfinished` has changed."""
+
     def __init__(self, bench: "Workbench") -> None:
         super().__init__(bench)
         self.fields: dict[str, Fields] = {}
@@ -114,6 +117,7 @@ class Drafts(QObject):
         if (file := self._in_fields) and (now := tuple(self._unfinished())) != file.unfinished:
             file.unfinished = now
             self.outdate(file)
+            self.noted.emit()
 
     def _keep(self) -> None:
         bench = self._bench

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
-from edgewise.graph.topology import END, SEPARATOR, Edge, Router
+from edgewise.graph.topology import SEPARATOR, Edge, Router
 from edgewise_codegen import Applied, Document
 from edgewise_codegen.edits import kinds
 from edgewise_codegen.layout.file import Layout
@@ -128,20 +128,8 @@ class Gestures(QObject):
             bench.select([new for new in bench.shown.topology.routers if new not in before])
 
     def _add_node(self, entry: PaletteEntry, drop: Drop) -> None:
-        into = drop.under if isinstance(drop.under, Edge) and not drop.wire_from else None
-        origin = drop.wire_from or (drop.under if isinstance(drop.under, str | Router) else None)
-
         def make(document: Document) -> Applied:
-            if origin and origin != END and entry.is_plain("function"):
-                name = document.free_name(self._graph, entry.name)
-                wire = self._canvas.connection(origin, name)
-                return document.apply(kinds.Batch((kinds.AddNode(self._graph, name), *wire)))
-            applied = entry.add_to(document, self._graph, into)
-            if origin == END:
-                document.apply(kinds.Connect(self._graph, applied.added[-1], END))
-            elif origin:
-                document.apply(kinds.Batch(self._canvas.connection(origin, applied.added[0])))
-            return applied
+            return entry.add_to(document, self._graph, drop.wire_from or drop.under)
 
         def arrange(applied: Applied | None) -> Layout | None:
             return self._canvas.layout_with(applied.added[0], drop) if applied else None

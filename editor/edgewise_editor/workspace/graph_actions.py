@@ -53,32 +53,19 @@ def add_graph_actions(window: "Window") -> None:
     def deletable(selection: Sequence[Part]) -> bool:
         return bool({*selection} - {START, END} or canvas.selected_notes)
 
-    def has_history(can: str) -> bool:
-        return not bench.past and (bench.typing.busy or getattr(bench.file, can, False))
+    def can_undo() -> bool:
+        return not bench.past and bool(bench.typing.busy or (bench.file and bench.file.can_undo))
+
+    def can_redo() -> bool:
+        return not bench.past and bool(bench.typing.busy or (bench.file and bench.file.can_redo))
 
     edit, clip = partial(action, "Edit", "part"), partial(action, "Edit", "clipboard")
     add, shape = partial(action, "Graph", "add"), partial(action, "Graph", "structure")
     tidy = partial(action, "Graph", "arrange")
     add_router = partial(gestures.add, PaletteEntry("Router", "router"))
     window.commands.add(
-        Action(
-            "edit.undo",
-            "Undo",
-            bench.undo,
-            "Edit",
-            "Ctrl+Z",
-            "undo",
-            partial(has_history, "can_undo"),
-        ),
-        Action(
-            "edit.redo",
-            "Redo",
-            bench.redo,
-            "Edit",
-            "Ctrl+Shift+Z; Ctrl+Y",
-            "redo",
-            partial(has_history, "can_redo"),
-        ),
+        Action("edit.undo", "Undo", bench.undo, "Edit", "Ctrl+Z", "undo", can_undo),
+        Action("edit.redo", "Redo", bench.redo, "Edit", "Ctrl+Shift+Z; Ctrl+Y", "redo", can_redo),
         clip("cut", "Cut", gestures.cut, _nodes(1), "Ctrl+X", "content-cut"),
         clip("copy", "Copy", gestures.copy, _nodes(1), "Ctrl+C", "content-copy"),
         clip("paste", "Paste", gestures.paste, _always, "Ctrl+V", "content-paste"),

@@ -21,6 +21,7 @@ from edgewise_codegen.layout.file import (
 from edgewise_codegen.model import Graph
 from edgewise_editor.workspace import recovery
 from edgewise_editor.workspace.layout_merge import Layouts, merge_layouts
+from edgewise_editor.workspace.project_files import language_of
 
 Make = Callable[[Document], Applied | None]
 
@@ -95,7 +96,7 @@ class OpenFile:
 
     @property
     def is_module(self) -> bool:
-        return self.path.suffix not in (".yaml", ".yml", ".toml", ".json")
+        return language_of(self.path) == "python"
 
     @property
     def is_large(self) -> bool:

@@ -8,16 +8,22 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from edgewise.nodes.location import NODE_FILE
 from edgewise.project import SETTINGS_FILE
 
 MAIN_FOLDERS = ("graphs", "nodes")
 MOST_WATCHED = 500
 MOST_SEARCHED = 2000
+_LANGUAGES = {".yaml": "yaml", ".yml": "yaml", ".toml": "toml", ".json": "json"}
 _SKIPPED = {"__pycache__", "node_modules", "venv", "site-packages"}
 _ASIDE = {"test", "tests", "examples", "docs"}
 _BUILDER = re.compile(rb"StateGraph(?:\s*[(\[]|\)| as )")
 
 Stamps = dict[Path, tuple[int, int, int] | None]
+
+
+def language_of(path: Path) -> str:
+    return _LANGUAGES.get(path.suffix, "python")
 
 
 def listing(folder: Path) -> list[Path]:
@@ -26,7 +32,7 @@ def listing(folder: Path) -> list[Path]:
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             name = entry.name
-            wanted = entry.is_dir() or name.endswith(".py") or name in ("node.yaml", SETTINGS_FILE)
+            wanted = entry.is_dir() or name.endswith(".py") or name in (NODE_FILE, SETTINGS_FILE)
             if wanted and not name.startswith(".") and name not in _SKIPPED:
                 order = name not in MAIN_FOLDERS, not entry.is_dir(), name.casefold()
                 found.append((*order, Path(entry)))
@@ -65,6 +71,6 @@ def stamps(paths: Iterable[Path]) -> Stamps:
 
 
 def project_stamps(root: Path) -> Stamps:
-    nodes = (folder / "node.yaml" for folder in listing(root / "nodes"))
+    nodes = (folder / NODE_FILE for folder in listing(root / "nodes"))
     folders = (root / name for name in MAIN_FOLDERS)
     return stamps([root, root / SETTINGS_FILE, *folders, *islice(nodes, MOST_WATCHED)])

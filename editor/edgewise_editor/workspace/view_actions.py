@@ -35,27 +35,30 @@ def add_view_actions(window: "Window") -> None:
 
     def switch(id: str, title: str, turn: Callable[[bool], object], keys: str = "") -> Action:
         """A choice that starts out on, and is remembered."""
-
-        def is_on() -> bool:
-            return state[0]
+        on = preferences.get(f"show/{id}", True)
 
         def flip() -> None:
-            state[0] = not state[0]
-            preferences.setValue(f"show/{id}", state[0])
-            turn(state[0])
+            nonlocal on
+            on = not on
+            preferences.setValue(f"show/{id}", on)
+            turn(on)
 
-        state = [preferences.get(f"show/{id}", True)]
-        if not state[0]:
+        if not on:
             turn(False)
-        return Action(f"view.{id}", title, flip, "View", keys, checked=is_on, group="show")
+        return Action(f"view.{id}", title, flip, "View", keys, checked=lambda: on, group="show")
 
     def panel(id: str, title: str, widget: QWidget, keys: str) -> Action:
+        """Other commands show a panel too, so it is remembered as it is at the end."""
+
         def flip() -> None:
             widget.setHidden(not widget.isHidden())
 
         def shown() -> bool:
             return not widget.isHidden()
 
+        if not preferences.get(f"show/{id}", True):
+            widget.hide()
+        window.closing.connect(lambda: preferences.setValue(f"show/{id}", shown()))
         return Action(f"view.{id}", title, flip, "View", keys, checked=shown, group="show")
 
     def go_up() -> None:
@@ -73,21 +76,21 @@ def add_view_actions(window: "Window") -> None:
         else:
             canvas.find()
 
-    def inspect() -> None:
-        window.show_inspector()
-        window.inspector.take_focus()
-
     def to_problems() -> None:
         window.bottom.reveal(window.problems)
-        window.problems.list.setFocus()
+        window.problems.setFocus()
 
     def to_code() -> None:
         window.right.show()
         window.code.editor.setFocus()
 
-    def to_section(widget: QWidget) -> None:
-        window.sidebar.reveal(widget)
-        widget.setFocus()
+    def to_state() -> None:
+        window.sidebar.reveal(window.state)
+        window.state.take_focus()
+
+    def to_project() -> None:
+        window.sidebar.reveal(window.tree)
+        window.tree.setFocus()
 
     zoom, go = partial(view, "zoom"), partial(view, "go")
     window.commands.add(
@@ -100,10 +103,10 @@ def add_view_actions(window: "Window") -> None:
         zoom("zoom_reset", "Actual size", canvas.zoom_reset),
         go("canvas", "Go to the canvas", lambda: window.stage.page.setFocus(), "Ctrl+1"),
         go("code", "Go to the code", to_code, "Ctrl+2"),
-        go("inspector", "Go to the inspector", inspect, "Ctrl+3"),
+        go("inspector", "Go to the inspector", window.inspector.take_focus, "Ctrl+3"),
         go("problems", "Go to the problems", to_problems, "Ctrl+4"),
-        go("state", "Go to the state", partial(to_section, window.state.list), "Ctrl+5"),
-        go("project", "Go to the project", partial(to_section, window.tree), "Ctrl+6"),
+        go("state", "Go to the state", to_state, "Ctrl+5"),
+        go("project", "Go to the project", to_project, "Ctrl+6"),
         Action(
             "view.parent",
             "Leave the subgraph",

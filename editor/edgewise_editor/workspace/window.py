@@ -17,7 +17,7 @@ from edgewise_editor.panels.node_palette import NodePalette
 from edgewise_editor.panels.problems import Problems
 from edgewise_editor.panels.project_tree import ProjectTree
 from edgewise_editor.panels.settings import GeneralPage, SettingsDialog
-from edgewise_editor.panels.sidebar import Sidebar
+from edgewise_editor.panels.sidebar import FIRST, Sidebar
 from edgewise_editor.panels.stage import Stage
 from edgewise_editor.panels.start_page import StartPage
 from edgewise_editor.panels.state_editor import StateEditor
@@ -103,10 +103,6 @@ class Window(QMainWindow):
     def show_settings(self, title: str = "") -> None:
         SettingsDialog(self, self._settings, title).open()
 
-    def show_inspector(self) -> None:
-        self.right.show()
-        self.side.reveal(self.inspector)
-
     def show_menu(self) -> None:
         self.top_bar.show_menu()
 
@@ -138,8 +134,8 @@ class Window(QMainWindow):
         self.preferences.setValue("geometry", self.saveGeometry())
         for name, splitter in self._splitters.items() if self._body_seen else ():
             self.preferences.setValue(f"splitters/{name}", splitter.saveState())
-        self.preferences.sync()
         self.closing.emit()
+        self.preferences.sync()
 
     def _assemble(self) -> None:
         self.setWindowIcon(app_icon())
@@ -148,7 +144,7 @@ class Window(QMainWindow):
             for menu in self.commands.menus.values():
                 self.menuBar().addMenu(menu)
         self.sidebar.add_section("Project", self.tree, stretch=0, folded=True)
-        self.sidebar.add_section("Nodes", self.node_palette, stretch=0)
+        self.sidebar.add_section("Nodes", self.node_palette, stretch=FIRST)
         self.sidebar.add_section(
             "State", self.state, self.commands.button("graph.add_key"), stretch=0
         )
@@ -187,7 +183,9 @@ class Window(QMainWindow):
         self.node_palette.chosen.connect(self.gestures.add)
         for escaped in (self.code.editor.escaped, self.inspector.escaped):
             escaped.connect(lambda: self.stage.page.setFocus())
-        self.inspector.wanted.connect(self.show_inspector)
+        self.banners.covered.connect(canvas.set_covered)
+        self.inspector.wanted.connect(self._show_inspector)
+        self.state.list.itemActivated.connect(self.inspector.take_focus)
         canvas.dropped.connect(
             lambda key, at: self.gestures.add(self.node_palette.entries[key], at)
         )
@@ -201,6 +199,10 @@ class Window(QMainWindow):
             self._remember_file()
         else:
             self.show_start_page()
+
+    def _show_inspector(self) -> None:
+        self.right.show()
+        self.side.reveal(self.inspector)
 
     def _show_body(self) -> None:
         self._body_seen = True

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -21,28 +20,11 @@ from edgewise_editor.panels.banners import Banners, Tone
 from edgewise_editor.workspace.background import uncollected, wait_for
 from edgewise_editor.workspace.drafts import Drafts
 from edgewise_editor.workspace.held_input import HeldInput
-from edgewise_editor.workspace.open_file import Make, OpenFile, is_large
+from edgewise_editor.workspace.open_file import OpenFile, is_large
 from edgewise_editor.workspace.parts import still_there
 from edgewise_editor.workspace.saving import Saving
 from edgewise_editor.workspace.typing_buffer import TypingBuffer
-
-
-@dataclass(frozen=True, slots=True)
-class Past:
-    """The graph and the source of an earlier run."""
-
-    graph: Graph
-    source: str
-
-
-@dataclass(slots=True)
-class _View:
-    """Where the user is in one tab."""
-
-    root: Path
-    graph: str | None = None
-    trail: tuple[str, ...] = ()
-    selection: tuple[Part, ...] = ()
+from edgewise_editor.workspace.view import Past, View, descend, picked, without_source
 
 
 class Workbench(QObject):
@@ -67,8 +49,8 @@ class Workbench(QObject):
         self.graph: Graph | None = None
         self.shown: Graph | None = None
         self.past: Past | None = None
-        self._views: dict[OpenFile, _View] = {}
-        self._view = _View(Path())
+        self._views: dict[OpenFile, View] = {}
+        self._view = View(Path())
         self._filled: tuple[Graph, Graph] | None = None
         self.held = HeldInput(window)
         self.typing = TypingBuffer(self, self.held)
@@ -120,9 +102,9 @@ class Workbench(QObject):
         self.banners.dismiss("message")
         self._leave_past()
         if file and file not in self._views:
-            self._views[file] = _View(project_root(file.path))
+            self._views[file] = View(project_root(file.path))
         self.file = file
-        self._view = self._views[file] if file else _View(Path())
+        self._view = self._views[file] if file else View(Path())
         self.root = self._view.root if file else root
         self._resolve()
         self.file_changed.emit()
@@ -174,7 +156,9 @@ class Workbench(QObject):
         return self.perform(make, lambda _: layout)
 
     def perform(
-        self, make: Make | None, arrange: Callable[[Applied | None], Layout | None]
+        self,
+        make: Callable[[Document], Applied] | None,
+        arrange: Callable[[Applied | None], Layout | None],
     ) -> bool:
         """Make one undo step in the shown graph, and select what it adds. A refusal is reported."""
         if self.typing.changing:
@@ -185,9 +169,11 @@ class Workbench(QObject):
             return False
 
         def edit(document: Document) -> Applied | None:
-            applied = self.typing.carry_out(file, partial(make, document)) if make else None
-            for other in self.files if applied else ():
-                if applied and other is not file and other.document.unsaved.keys() & applied.paths:
+            if make is None:
+                return None
+            applied = self.typing.carry_out(file, partial(make, document))
+            for other in self.files:
+                if other is not file and other.document.unsaved.keys() & applied.paths:
                     raise EditRefused(f"Save {other.title} first: this changes it too.")
             return applied
 
@@ -227,8 +213,8 @@ class Workbench(QObject):
 
     def fill_in(self, graph: Graph) -> None:
         """Draw `graph`, which a run completed, in place of the current one until that changes."""
-        if picked := self._picked():
-            self._filled = picked, graph
+        if incomplete := self._picked():
+            self._filled = incomplete, graph
             self.refresh()
 
     def show_past(self, title: str, topology: Topology, source: str) -> None:
@@ -236,7 +222,7 @@ class Workbench(QObject):
         if self.file is None:
             return
         now = self.graph or Graph("", self.file.path, 1, "edgewise", topology)
-        self.past = Past(_without_source(now, topology), source)
+        self.past = Past(without_source(now, topology), source)
         self.banners.post(
             "past", title, ("Back to the current graph", self.show_present), closable=False
         )
@@ -290,11 +276,7 @@ class Workbench(QObject):
             self.past_changed.emit()
 
     def _picked(self) -> Graph | None:
-        reading = self.file and self.file.document.reading
-        if not reading or not reading.graphs:
-            return None
-        chosen = (graph for graph in reading.graphs if graph.id == self._view.graph)
-        return next(chosen, None) or find_graph(reading, None)
+        return picked(self.file.document.reading, self._view.graph) if self.file else None
 
     def _resolve(self) -> None:
         view, before = self._view, self.shown
@@ -304,15 +286,10 @@ class Workbench(QObject):
         if self.graph:
             view.graph = self.graph.id
         self.shown = self.past.graph if self.past else self.graph
-        for depth, name in enumerate(view.trail):
-            if not self.shown or name not in self.shown.subgraphs:
-                view.trail = view.trail[:depth]
-                break
-            inner = self.shown.subgraphs[name]
-            # Ids are unique only within a file, so a graph in another is named by the way to it.
-            if self.file and inner.path != self.file.path:
-                inner = replace(inner, id=self.shown.id + SEPARATOR + name)
-            self.shown = inner
+        if self.file and self.shown:
+            self.shown, view.trail = descend(self.shown, view.trail, self.file.path)
+        else:
+            view.trail = ()
         if self.shown is not before:
             view.selection = still_there(self.shown, view.selection) if self.shown else ()
 
@@ -339,16 +316,3 @@ class Workbench(QObject):
 
 def _renamed(parts: Sequence[Part], applied: Applied) -> list[Part]:
     return [applied.renamed.get(part, part) if isinstance(part, str) else part for part in parts]
-
-
-def _without_source(like: Graph, topology: Topology) -> Graph:
-    """A graph that only has a shape. It keeps the ids of `like`, and so its layouts."""
-    subgraphs = {
-        node.name: _without_source(
-            like.subgraphs.get(node.name) or replace(like, id=f"{like.id}.{node.name}"),
-            node.subgraph,
-        )
-        for node in topology.nodes
-        if node.subgraph
-    }
-    return Graph(like.id, like.path, like.line, like.dialect, topology, subgraphs=subgraphs)

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QAbstractButton, QLabel, QWidget
 from edgewise_editor.examples import FOLDER, examples
 from edgewise_editor.theme import theme
 from edgewise_editor.workspace.actions import Action
-from edgewise_editor.workspace.application import NO_DISPLAY, show_fault
+from edgewise_editor.workspace.application import NO_DISPLAY, input_method_settings, show_fault
 from tests.command import edgewise
 from tests.editor.window.user import User
 
@@ -146,12 +146,45 @@ def test_the_theme_and_the_panels_are_remembered(user_of, triage):
     user.command("light theme")
     user.command("minimap")
     user.click("Show or hide State")
+    user.press("Ctrl+J")
     user.window.close()
     theme.apply("dark")
     again = user_of(triage)
     assert not theme.dark
     assert not again.canvas.minimap.isVisible()
     assert not again.window.state.isVisible()
+    assert (again.window.bottom.isVisible(), again.window.right.isVisible()) == (False, True)
+
+
+def test_enter_starts_a_graph_and_leads_from_a_state_key_to_its_fields(user_of, triage):
+    user = user_of()
+    user.press("Return")
+    assert user.bench.file.untitled
+    user.window.open(triage)
+    user.press("Ctrl+5", "Return")
+    assert (user.find("Name").text(), user.find("Name").hasFocus()) == ("email", True)
+    # With a padding of its own, the text in a combo box is cut off.
+    assert user.find("Type").lineEdit().sizeHint().height() < user.find("Type").height()
+
+
+def test_on_a_small_screen_the_palette_gives_way_to_the_state(open_window, triage, qtbot):
+    keys = User(open_window(triage), qtbot).window.state.list
+    assert keys.verticalScrollBar().maximum() == 0
+
+
+@pytest.mark.parametrize(
+    ("environment", "redirected"),
+    [
+        ({"QT_IM_MODULE": "fcitx"}, True),
+        ({"XMODIFIERS": "@im=fcitx"}, True),
+        ({"QT_IM_MODULE": "ibus", "XMODIFIERS": "@im=fcitx"}, False),
+        ({}, False),
+    ],
+)
+def test_fcitx_is_reached_through_the_ibus_plugin(environment, redirected):
+    assert (
+        input_method_settings(environment).get("QT_IM_MODULES", "").endswith("ibus") is redirected
+    )
 
 
 def test_a_picture_is_exported(user, tmp_path):

@@ -11,13 +11,14 @@ from edgewise_codegen.layout.file import layout_path, layouts_to_text
 from edgewise_editor.workspace import recovery
 from tests.editor.window.test_no_work_is_lost import answer
 from tests.editor.window.test_open_file import rewrite
+from tests.editor.window.user import User
 
 
 @pytest.fixture
-def after_kill(user_of):
+def after_kill(open_window, qtbot):
     """The user of the next window, where this one ended without a word once `text` was kept."""
 
-    def after_kill(user, text):
+    def after_kill(user, text, *, features=False):
         def kept():
             return any(text in repr(recovery._read(f)) for f in recovery._folder().glob("*.json"))
 
@@ -27,7 +28,7 @@ def after_kill(user_of):
         user.window.setEnabled(False)
         for widget in QApplication.topLevelWidgets():
             widget.hide()
-        return user_of()
+        return User(open_window(features=features), qtbot)
 
     return after_kill
 
@@ -73,6 +74,16 @@ def test_a_key_that_was_being_added_comes_back(user, after_kill):
     user.wait_until(lambda: user.window.state.typed() is not None)
     assert user.window.state.typed().texts == {"Name": "vote", "Type": "str", "Reducer": "replace"}
     QApplication.activeModalWidget().reject()
+
+
+def test_a_schema_that_is_not_yaml_yet_comes_back(open_window, qtbot, after_kill, node_file):
+    user = User(open_window(node_file), qtbot)
+    user.find("Schema").setFocus()
+    user.press("Ctrl+A")
+    user.type("[unclosed")
+    user.wait_until(lambda: user.window.problems.total > 0)
+    user = after_kill(user, "[unclosed", features=True)
+    user.wait_until(lambda: user.find("Schema").toPlainText() == "[unclosed")
 
 
 def test_code_that_is_typed_without_a_pause_comes_back(user, after_kill):

@@ -11,6 +11,7 @@ from edgewise_editor.panels.code.editor import CodeEditor
 from edgewise_editor.panels.code.find_bar import FindBar
 from edgewise_editor.panels.widgets import TabPanel, column
 from edgewise_editor.workspace.parts import part_at, place_of
+from edgewise_editor.workspace.project_files import language_of
 from edgewise_editor.workspace.workbench import Workbench
 
 
@@ -78,7 +79,7 @@ class CodePane(TabPanel):
         editor.show_source(text)
         self._following = False
         editor.path, editor.root = path or Path(), bench.root or Path()
-        editor.is_python = file is None or file.is_module or path != file.path
+        editor.language = language_of(editor.path)
         editor.setReadOnly(bench.past is not None or not ours)
         self.set_note(f"{path.name}{' (read-only)' * editor.isReadOnly()}" if path else "")
         error = None if bench.past or not file else file.error

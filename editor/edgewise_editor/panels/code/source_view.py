@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from PySide6.QtCore import QRect, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -16,7 +17,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
-from edgewise_editor.panels.code.syntax import spans
+from edgewise_editor.panels.code.syntax import data_spans, spans
 from edgewise_editor.theme import font, theme
 
 COLORS = {
@@ -36,7 +37,7 @@ class SourceView(QPlainTextEdit):
 
     def __init__(self) -> None:
         super().__init__()
-        self.is_python = True
+        self.language = "python"
         self.source = ""
         self._quiet = self._painted = False
         self._marks: dict[str, tuple[int, int]] = {}
@@ -53,6 +54,10 @@ class SourceView(QPlainTextEdit):
         self.updateRequest.connect(lambda: self._gutter.update())
         self.verticalScrollBar().valueChanged.connect(lambda: self._colouring.start())
         theme.changed.connect(self._restyle)
+
+    @property
+    def is_python(self) -> bool:
+        return self.language == "python"
 
     def show_source(self, text: str) -> None:
         """Show `text`, replacing only the lines that differ so that the view stays put."""
@@ -160,7 +165,8 @@ class SourceView(QPlainTextEdit):
             return
         first, last = blocks[0].blockNumber(), blocks[-1].blockNumber()
         by_line = defaultdict(list)
-        for span in spans(self.source, first, last) if self.is_python else ():
+        lex = spans if self.is_python else partial(data_spans, language=self.language)
+        for span in lex(self.source, first=first, last=last):
             by_line[span.line].append(span)
         looks = {kind: QTextCharFormat() for kind in COLORS}
         for kind, look in looks.items():

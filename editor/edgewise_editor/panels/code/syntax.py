@@ -1,4 +1,4 @@
-"""Colours and indentation for Python source, worked out for a few lines at a time."""
+"""Colours and indentation for source text, worked out for a few lines at a time."""
 
 import re
 from collections.abc import Iterator
@@ -28,6 +28,7 @@ _KINDS = (
     ("Token.Name.Function", "definition"),
     ("Token.Name.Class", "definition"),
     ("Token.Name.Decorator", "definition"),
+    ("Token.Name.Tag", "definition"),
 )
 
 
@@ -54,10 +55,16 @@ def spans(text: str, first: int, last: int) -> Iterator[Span]:
         start = text.rfind("\n", 0, match.start()) + 1
     line = text.count("\n", 0, start)
     for piece in _PIECE.findall("\n".join(lines[line:]) + "\n"):
-        for below, left, right, kind in _lexed(piece):
+        for below, left, right, kind in _lexed(piece, "python"):
             if line + below >= first:
                 yield Span(line + below, left, right, kind)
         line += piece.count("\n")
+
+
+def data_spans(text: str, language: str, first: int, last: int) -> Iterator[Span]:
+    """Like `spans`, for a settings file, which is short enough to lex from its top."""
+    head = "\n".join(text.split("\n", last + 1)[: last + 1]) + "\n"
+    return (span for span in _lexed(head, language) if span.line >= first)
 
 
 def indent_unit(text: str) -> str:
@@ -76,10 +83,10 @@ def next_indent(line: str, unit: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _lexed(piece: str) -> tuple[Span, ...]:
+def _lexed(piece: str, language: str) -> tuple[Span, ...]:
     """Kept, as an edit or a scroll leaves most of the lines in view as they were."""
     found, line, column = [], 0, 0
-    for _, token, value in _lexer().get_tokens_unprocessed(piece):
+    for _, token, value in _lexer(language).get_tokens_unprocessed(piece):
         kind = _kind(str(token))
         for index, part in enumerate(value.split("\n")):
             if index:
@@ -91,10 +98,10 @@ def _lexed(piece: str) -> tuple[Span, ...]:
 
 
 @cache
-def _lexer() -> "Lexer":
-    from pygments.lexers.python import PythonLexer
+def _lexer(language: str) -> "Lexer":
+    from pygments.lexers import get_lexer_by_name
 
-    return PythonLexer()
+    return get_lexer_by_name(language)
 
 
 @cache

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLabel, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QWidget
 
 from edgewise_codegen.edits.kinds import Edit
 from edgewise_editor.canvas.scene import node_title
 from edgewise_editor.panels.inspector.forms import Answer, Choice, Fact, Flag, Row, Text
-from edgewise_editor.panels.widgets import icon_button, no_mnemonic, row, tooltip
+from edgewise_editor.panels.widgets import PlainLabel, icon_button, no_mnemonic, row, tooltip
 from edgewise_editor.theme import font, set_role
 
 Commit = Callable[[Callable[[], Edit]], bool]
@@ -49,10 +49,9 @@ class Menu(QComboBox):
         event.ignore()
 
 
-class FactField(QLabel):
+class FactField(PlainLabel):
     def __init__(self) -> None:
         super().__init__()
-        self.setTextFormat(Qt.TextFormat.PlainText)
         self.setWordWrap(True)
         self.setMinimumWidth(40)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -68,22 +67,23 @@ class TextField(QWidget):
         super().__init__()
         self._row, self._commit = text, commit
         self._refused: str | None = None
-        self._line = Line()
-        self._line.textChanged.connect(lambda: self._mark(None))
-        self._line.setFont(font(12, mono=True))
-        self._line.setAccessibleName(text.label)
-        self._line.editingFinished.connect(self.finish)
-        field: QWidget = self._line
-        if text.options:
-            field = menu = Menu()
-            menu.setAccessibleName(text.label)
+        menu = Menu() if text.options else None
+        # A line that is styled before it is in its combo box keeps a padding of its own.
+        self._line = Line(menu)
+        self._field = menu or self._line
+        if menu:
             menu.setLineEdit(self._line)
             menu.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
             menu.addItems(text.options)
             menu.activated.connect(self.finish)
             self._line.clear()
-        row(field, on=self)
-        self.setFocusProxy(field)
+        for widget in (self._line, self._field):
+            widget.setAccessibleName(text.label)
+        self._line.setFont(font(12, mono=True))
+        self._line.textChanged.connect(lambda: self._mark(None))
+        self._line.editingFinished.connect(self.finish)
+        row(self._field, on=self)
+        self.setFocusProxy(self._field)
 
     @property
     def title(self) -> str:
@@ -127,7 +127,7 @@ class TextField(QWidget):
     def _mark(self, refused: str | None) -> None:
         if refused != self._refused:
             self._refused = refused
-            set_role(self._line, "" if refused is None else "invalid")
+            set_role(self._field, "" if refused is None else "invalid")
 
 
 class ChoiceField(Menu):

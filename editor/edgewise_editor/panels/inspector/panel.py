@@ -83,10 +83,10 @@ class Inspector(QScrollArea):
         self._note.setText(text)
 
     def take_focus(self) -> None:
+        self.wanted.emit()
         self._show()
         fields = (field for field in self._fields.values() if not isinstance(field, FactField))
-        if first := next(fields, None):
-            first.setFocus(Qt.FocusReason.TabFocusReason)
+        next(fields, self).setFocus(Qt.FocusReason.TabFocusReason)
 
     def typed(self) -> Typed | None:
         texts = {f.title: f.typed for f in self._text_fields() if f.typed is not None}
@@ -157,6 +157,7 @@ class Inspector(QScrollArea):
         if self._file and self._graph:
             form = form_for(self._file.document if editable else None, self._graph, self._parts)
         self._title.setText(form.title)
+        self._title.setVisible(bool(form.title))
         self._hint.setText(form.hint)
         self._hint.setVisible(bool(form.hint))
         self._show_rows(form.rows)
