@@ -1,5 +1,7 @@
 """The `edgewise` command. Each subcommand is a module here; only the one asked for is loaded."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -57,6 +59,8 @@ def main(arguments: list[str] | None = None) -> None:
 def _dispatch(arguments: list[str]) -> None:
     first = arguments[0] if arguments else ""
     if first in COMMANDS:
+        # Python's last collection would walk all that was imported, only to end the process.
+        atexit.register(gc.freeze)
         _invoke(_command(first), f"edgewise {first}", arguments[1:])
     elif first in ("--help", "-h"):
         from click import Group

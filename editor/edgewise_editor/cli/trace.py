@@ -1,9 +1,10 @@
 """`edgewise trace`: every edge that a stored run crossed."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 import click
@@ -24,7 +25,7 @@ from edgewise_editor.cli.options import (
 from edgewise_editor.cli.printing import crossing_json, plain_text, print_json
 from edgewise_editor.runs.history import store_here
 
-# The state on every edge grows with the square of a run's length.
+# The state on every edge grows with the square of a run's length, as do updates that repeat it.
 MOST_STATE_BYTES = 10_000_000
 # Indenting takes several times as long, and nobody reads so many by eye.
 MOST_INDENTED_EDGES = 1_000
@@ -51,7 +52,8 @@ def trace(run: str, format: str, state: bool | None, store: str | None) -> None:
     with store_here(store) as opened, collector_paused():
         log = opened.log(run)
         if format == "json":
-            data = _as_json(log, _states_fit(log) if state is None else state)
+            with_state = _states_fit(log) if state is None else state
+            data = _as_json(log, with_state, bool(state) or _updates_fit(log))
             print_json(data, compact=len(log.crossings) > MOST_INDENTED_EDGES)
         else:
             print(plain_text("\n".join(_lines(log))))
@@ -104,12 +106,13 @@ def _brief(value: Any) -> str:
     return shown(value)
 
 
-def _as_json(log: RunLog, with_state: bool) -> dict[str, Any]:
+def _as_json(log: RunLog, with_state: bool, with_update: bool) -> dict[str, Any]:
     plain = lru_cache(maxsize=1024)(Value.json)
 
     def edge(crossing: Crossing) -> dict[str, Any]:
-        update = {key: plain(value) for key, value in log.tasks[crossing.task].update}
-        fields = crossing_json(crossing) | {"update": update}
+        fields = crossing_json(crossing)
+        if with_update:
+            fields["update"] = {key: plain(v) for key, v in log.tasks[crossing.task].update}
         if crossing.payload is not None:
             fields["payload"] = plain(crossing.payload)
         if with_state:
@@ -138,14 +141,17 @@ def _task(task: Task) -> dict[str, Any]:
 
 
 def _states_fit(log: RunLog) -> bool:
-    total = 0
-    for crossing in log.crossings:
-        step = log.step_of(crossing)
-        total += sum(value.size for value in log.state(step).values()) if step else 0
-        if total > MOST_STATE_BYTES:
-            print(
-                "The state on each edge is left out, as it is large. --state adds it.",
-                file=sys.stderr,
-            )
-            return False
-    return True
+    steps = filter(None, map(log.step_of, log.crossings))
+    return _fit("state", (value.size for step in steps for value in log.state(step).values()))
+
+
+def _updates_fit(log: RunLog) -> bool:
+    updates = (log.tasks[crossing.task].update for crossing in log.crossings)
+    return _fit("update", (value.repeated for update in updates for _, value in update))
+
+
+def _fit(what: str, sizes: Iterable[int]) -> bool:
+    if all(total <= MOST_STATE_BYTES for total in accumulate(sizes)):
+        return True
+    print(f"The {what} on each edge is left out, as it is large. --state adds it.", file=sys.stderr)
+    return False

@@ -6,20 +6,24 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from edgewise.trace.records import Note, Task
-from edgewise.trace.store import CODE_NOTE
 from edgewise.trace.values import Value
 from edgewise_editor.debugger.trace import node_text
 from edgewise_editor.debugger.values import light
 
 Tone = Literal["heading", "text", "muted", "red", "purple", "accent"]
 
-HIDDEN = frozenset({CODE_NOTE, "launch", "pause", "span", "temporal", "worker"})
+_BOOKKEEPING = frozenset({"span", "temporal", "worker"})
 
 
 @dataclass(frozen=True, slots=True)
 class Piece:
     text: str
     tone: Tone = "text"
+
+
+def is_output(note: Note) -> bool:
+    """Outside its tasks, a run notes only prints, logs, and what it needs to go on."""
+    return note.kind not in _BOOKKEEPING if note.task else note.kind in ("print", "log")
 
 
 def heading(task: Task | None) -> str:

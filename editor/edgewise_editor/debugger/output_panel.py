@@ -11,7 +11,7 @@ from edgewise.host.protocol import Finished
 from edgewise.trace.records import Note
 from edgewise_editor.debugger.control import Control
 from edgewise_editor.debugger.following import Following
-from edgewise_editor.debugger.notes import HIDDEN, Piece, heading, pieces
+from edgewise_editor.debugger.notes import Piece, heading, is_output, pieces
 from edgewise_editor.debugger.trace_table import Index
 from edgewise_editor.panels.widgets import row
 from edgewise_editor.theme import font, theme
@@ -81,7 +81,7 @@ class _Speakers(QAbstractListModel):
         fresh = self._viewer.trace.log.notes[self._read :] if self._viewer.trace else []
         self._read += len(fresh)
         for note in fresh:
-            if note.kind not in HIDDEN:
+            if is_output(note):
                 self.notes.setdefault(note.task, []).append(note)
         if len(self.notes) > len(self.tasks):
             self.beginInsertRows(_ROOT, len(self.tasks) + 1, len(self.notes))

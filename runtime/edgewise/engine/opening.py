@@ -216,6 +216,8 @@ def open_root(
             obey(scope, command)
         if command.resume is not ABSENT:
             answer(run, log, command.resume)
+    if run.log and not run.is_fork:
+        place.store.go_on_with(run.log, origin())
     if not saved:
         scope.emit("values", plan.keys.shown(scope.state.copy()))
         yield from scope.start(writes)

@@ -16,7 +16,7 @@ from edgewise.errors import GraphError, ResumeError, StoreError, did_you_mean
 from edgewise.graph.topology import DrawnEdges
 from edgewise.host.adapter import Adapter, StandIn, Watch
 from edgewise.host.capture import Capture
-from edgewise.host.failures import culprit, describe, put_down_to_input
+from edgewise.host.failures import UNFIT, culprit, describe, put_down_to_input
 from edgewise.host.gate import Arrival, Boundary, Gate
 from edgewise.host.outbox import Outbox
 from edgewise.host.protocol import (
@@ -190,7 +190,7 @@ class Driver:
         except GraphError:
             return Finished("failed", run, failure=describe(error))
         failure = describe(error, culprit(log, error))
-        if isinstance(request, Start) and isinstance(error, Exception):
+        if isinstance(request, Start) and isinstance(error, UNFIT):
             required = json_schema(self._adapter.input_schema).get("required", ())
             failure = put_down_to_input(failure, log, self._adapter.topology, required)
         return Finished("failed", run, failure=failure)

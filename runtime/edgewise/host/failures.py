@@ -32,6 +32,8 @@ DISTRIBUTIONS = {
     "langgraph.checkpoint.redis": "langgraph-checkpoint-redis",
     "langgraph.store.postgres": "langgraph-checkpoint-postgres",
 }
+# What reducers and validators raise for a value that does not fit.
+UNFIT = (AttributeError, LookupError, NotImplementedError, TypeError, ValueError)
 
 
 def describe(error: BaseException, node: str | None = None) -> Failure:
@@ -71,8 +73,9 @@ def put_down_to_input(
     failure: Failure, log: RunLog, topology: Topology, required: Sequence[str]
 ) -> Failure:
     """The failure of a new run as a refusal of its input, if the state could not be made of it."""
-    ran = any(task.status == "done" and task.node != START for task in log.tasks.values())
-    if ran or failure.kind or failure.install or (failure.node and failure.path):
+    nodes = [task for task in log.tasks.values() if task.node != START and task.start]
+    in_a_node = any(task.status != "failed" for task in nodes)
+    if in_a_node or failure.kind or failure.install or (failure.node and failure.path):
         return failure
     lacking = [key for key in required if key not in log.state() and key not in dict(log.input)]
     cause = failure.message.removeprefix(f"{START} raised ")

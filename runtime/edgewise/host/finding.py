@@ -72,7 +72,8 @@ def _main_name(module: ModuleType, graphs: dict[str, Any]) -> str:
     names = list(graphs)
     if len(names) > 1:
         shapes = {name: _adapt(graph).topology for name, graph in graphs.items()}
-        inner = {part for shape in shapes.values() for part in _subgraphs(shape)}
+        # The outermost comes last, and is refused at once if it is too large.
+        inner = {part for shape in reversed(shapes.values()) for part in _subgraphs(shape)}
         names = [name for name in names if shapes[name] not in inner]
         names = ["graph"] if "graph" in names else names
     names = names or _factories(module)

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, Protocol
 RUN_BITS = 32
 FORMAT = 1
 APPLICATION = int.from_bytes(b"Edgw")
-UNNEEDED = """SELECT number FROM runs WHERE deleted = 1
-    AND number NOT IN (SELECT parent FROM runs WHERE parent IS NOT NULL)"""
-
+UNNEEDED = """SELECT parent FROM runs WHERE number = ? AND deleted = 1
+    AND NOT EXISTS (SELECT 1 FROM runs WHERE parent = ?)"""
+DELETE_UNUSED = """DELETE FROM blobs WHERE digest = ?
+    AND NOT EXISTS (SELECT 1 FROM uses WHERE uses.digest = blobs.digest)"""
 HELD = "SELECT 1 FROM holders WHERE run = ? AND part = ? AND token = ?"
 
 # Runs a statement that has a `?` for each argument, and gives a cursor.
@@ -25,12 +26,14 @@ def span(number: int) -> tuple[int, int]:
 def forget_deleted(execute: Execute, number: int) -> None:
     """`Backend.delete_run`, within a transaction."""
     execute("UPDATE runs SET deleted = 1 WHERE number = ?", (number,))
-    while unneeded := execute(UNNEEDED, ()).fetchall():
-        for (gone,) in unneeded:
-            execute("DELETE FROM runs WHERE number = ?", (gone,))
-            execute("DELETE FROM uses WHERE run = ?", (gone,))
-            execute("DELETE FROM log WHERE id BETWEEN ? AND ?", span(gone))
-    execute("DELETE FROM blobs WHERE digest NOT IN (SELECT digest FROM uses)", ())
+    while unneeded := execute(UNNEEDED, (number, number)).fetchall():
+        used = execute("SELECT digest FROM uses WHERE run = ?", (number,)).fetchall()
+        execute("DELETE FROM runs WHERE number = ?", (number,))
+        execute("DELETE FROM uses WHERE run = ?", (number,))
+        execute("DELETE FROM log WHERE id BETWEEN ? AND ?", span(number))
+        for digest in used:
+            execute(DELETE_UNUSED, digest)
+        number = unneeded[0][0] or 0
 
 
 class Row(NamedTuple):

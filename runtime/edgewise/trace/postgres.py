@@ -25,6 +25,7 @@ CREATE TABLE runs (
     ended float8, summary text, error text, parent integer, parent_steps integer, fork boolean,
     topology text, source text, deleted integer NOT NULL DEFAULT 0);
 CREATE INDEX ON runs (thread);
+CREATE INDEX ON runs (parent);
 CREATE TABLE log (id bigint PRIMARY KEY, head bytea, data bytea);
 CREATE TABLE blobs (digest text PRIMARY KEY, data bytea);
 CREATE TABLE uses (run integer, digest text REFERENCES blobs, PRIMARY KEY (run, digest));

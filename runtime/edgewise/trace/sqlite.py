@@ -29,10 +29,12 @@ CREATE TABLE runs (
     error TEXT, parent INTEGER, parent_steps INTEGER, fork INTEGER, topology TEXT, source TEXT,
     deleted INTEGER NOT NULL DEFAULT 0);
 CREATE INDEX runs_by_thread ON runs (thread);
+CREATE INDEX runs_by_parent ON runs (parent) WHERE parent IS NOT NULL;
 CREATE TABLE log (
     id INTEGER PRIMARY KEY, head_crc INTEGER, data_crc INTEGER, head BLOB, data BLOB);
 CREATE TABLE blobs (digest TEXT PRIMARY KEY, crc INTEGER, data BLOB);
 CREATE TABLE uses (run INTEGER, digest TEXT, PRIMARY KEY (run, digest)) WITHOUT ROWID;
+CREATE INDEX uses_by_digest ON uses (digest);
 CREATE TABLE holders (run INTEGER, part TEXT, token TEXT, PRIMARY KEY (part, run)) WITHOUT ROWID;
 PRAGMA application_id = {APPLICATION};
 PRAGMA user_version = {FORMAT}

@@ -46,6 +46,11 @@ class Value:
     def __repr__(self) -> str:
         return f"<Value of {self.size} bytes>"
 
+    @property
+    def repeated(self) -> int:
+        """How much of its `size` is that of the value which it changes."""
+        return self._base.size if self._base else 0
+
     def load(self) -> Any:
         """As inert Python data. None of the user's code runs."""
         return self._decode(codec.inert)

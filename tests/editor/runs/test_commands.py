@@ -322,3 +322,36 @@ def test_what_a_factory_opened_is_closed_after_a_run_and_after_tests(cli, root):
     alone = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     tested = subprocess.run(command, capture_output=True, text=True, env=alone)
     assert ("closed by its own task: True" in tested.stdout, tested.stderr) == (True, "")
+
+
+GROWING = """
+from typing import TypedDict
+from edgewise import END, START, StateGraph
+builder = StateGraph(TypedDict("State", {"text": str})).add_edge(START, "add")
+builder.add_node("add", lambda s: {"text": s.get("text", "") + "x" * 1000})
+builder.add_conditional_edges("add", lambda s: "add" if len(s["text"]) < 160_000 else END)
+"""
+
+
+def test_a_trace_leaves_out_updates_that_repeat_a_growing_value_unless_asked(cli, root):
+    (root / "growing.py").write_text(GROWING)
+    cli("run", "growing.py")
+    _, out, err = cli("trace", "--format", "json")
+    assert "update" not in json.loads(out)["edges"][-1]
+    assert "The update on each edge is left out" in err
+    last = json.loads(cli("trace", "--format", "json", "--state")[1])["edges"][-1]
+    assert last["update"] == last["state"] == {"text": "x" * 160_000}
+
+
+@pytest.mark.parametrize("engine", IMPORTS)
+def test_subgraphs_that_double_at_each_level_are_refused(cli, root, engine):
+    lines = [
+        IMPORTS[engine],
+        "g0 = StateGraph(dict).add_node('x', lambda s: s).add_edge(START, 'x')",
+    ]
+    for n in range(30):
+        lines += [f"g{n} = g{n}.compile()", f"g{n + 1} = StateGraph(dict).add_edge(START, 'x')"]
+        lines += [f"g{n + 1}.add_node('x', g{n}).add_node('y', g{n})"]
+    (root / "nested.py").write_text("\n".join(lines))
+    code, _, err = cli("run", "nested.py")
+    assert (code, "over 200,000 nodes" in err) == (1, True)

@@ -17,7 +17,7 @@ from edgewise.host.langgraph.alone import ROOT, Surroundings, needs_loop
 from edgewise.host.langgraph.attempt import Ledger
 from edgewise.host.langgraph.saver import LogSaver
 from edgewise.host.langgraph.scope import Scope, restored, secrets_in
-from edgewise.host.langgraph.topology import subgraph_of, topology_of
+from edgewise.host.langgraph.topology import graphs_in, subgraph_of, topology_of
 from edgewise.host.langgraph.watching import prepare
 from edgewise.host.loop import wait_for
 from edgewise.host.recorded import Launch
@@ -33,7 +33,7 @@ class LangGraphAdapter:
         prepare(graph)
         logging.getLogger("concurrent.futures").addFilter(_is_worth_showing)
         self._graph = graph
-        self._awaited = awaited or _has_async_part(graph)
+        self._awaited = awaited or any(map(_has_async_part, graphs_in(graph)))
         self.topology = topology_of(graph)
         self.input_schema = graph.builder.input_schema
         self.context_schema = graph.builder.context_schema
@@ -185,5 +185,4 @@ def _has_async_part(graph: Any) -> bool:
     builder = graph.builder
     routers = (branch.path for named in builder.branches.values() for branch in named.values())
     functions = (*(spec.runnable for spec in builder.nodes.values()), *routers)
-    inner = (subgraph_of(graph, name) for name in builder.nodes)
-    return any(map(needs_loop, functions)) or any(g and _has_async_part(g) for g in inner)
+    return any(map(needs_loop, functions))

@@ -14,7 +14,29 @@ def subgraph_of(graph: Any, node: str) -> Any:
     return found[0] if found and isinstance(found[0], CompiledStateGraph) else None
 
 
+def graphs_in(graph: Any) -> list[Any]:
+    """A graph and all those inside it, each once, the inner ones first."""
+    found: dict[int, Any] = {}
+
+    def visit(outer: Any) -> None:
+        if id(outer) not in found:
+            for name in outer.nodes:
+                if inner := subgraph_of(outer, name):
+                    visit(inner)
+            found[id(outer)] = outer
+
+    visit(graph)
+    return list(found.values())
+
+
 def topology_of(graph: Any) -> Topology:
+    shapes: dict[int, Topology] = {}
+    for each in graphs_in(graph):
+        shapes[id(each)] = _shape(each, shapes)
+    return shapes[id(graph)]
+
+
+def _shape(graph: Any, shapes: dict[int, Topology]) -> Topology:
     builder = graph.builder
     names = [n for n, spec in builder.nodes.items() if not getattr(spec, "is_error_handler", False)]
     order = {name: place for place, name in enumerate([START, *names])}
@@ -31,7 +53,7 @@ def topology_of(graph: Any) -> Topology:
         *(edge for router in routers for edge in router.edges),
         *(Edge(name, to, "goto") for name in names for to in builder.nodes[name].ends or ()),
     )
-    nodes = tuple(_node(graph, name) for name in names)
+    nodes = tuple(_node(graph, name, shapes) for name in names)
     keys = tuple(_key(name, channel) for name, channel in builder.channels.items())
     return Topology(nodes, tuple(dict.fromkeys(edges)), routers, joins, keys)
 
@@ -41,7 +63,7 @@ def _table(source: str, branch: Any) -> tuple[Edge, ...]:
     return tuple(Edge(source, to, "route", label_text(label)) for label, to in ends.items())
 
 
-def _node(graph: Any, name: str) -> Node:
+def _node(graph: Any, name: str, shapes: dict[int, Topology]) -> Node:
     spec, inner = graph.builder.nodes[name], subgraph_of(graph, name)
     runnable = spec.runnable
     function = getattr(runnable, "func", None) or getattr(runnable, "afunc", None)
@@ -50,7 +72,7 @@ def _node(graph: Any, name: str) -> Node:
         function, role = None, "tool"
     label = None if runnable is inner else getattr(function, "__name__", type(runnable).__name__)
     writes = tuple(getattr(function, "writes", ()))
-    return Node(name, label, writes, role, spec.defer, inner and topology_of(inner))
+    return Node(name, label, writes, role, spec.defer, inner and shapes[id(inner)])
 
 
 def _key(name: str, channel: Any) -> Key:

@@ -20,7 +20,7 @@ from langgraph.types import Command
 
 from edgewise.graph.topology import SEPARATOR
 from edgewise.host.langgraph.hops import command_hops, distinct, fixed_hops, router_hops
-from edgewise.host.langgraph.topology import subgraph_of
+from edgewise.host.langgraph.topology import graphs_in, subgraph_of
 from edgewise.trace.records import Hop
 
 # Called with a graph and the hops of each of its tasks that succeeds.
@@ -133,15 +133,18 @@ def watch(graph: Any) -> None:
 
 def prepare(graph: Any) -> None:
     """Watches a graph, and has every task and every value of it reach our saver."""
+    for each in graphs_in(graph):
+        watch(each)
+        _hand_over(each)
+
+
+def _hand_over(graph: Any) -> None:
     # A subgraph that opts out of checkpoints is hidden from its parent, too.
     if graph.checkpointer is False:
         graph.checkpointer = None
-    watch(graph)
-    for name, spec in graph.nodes.items():
+    for spec in graph.nodes.values():
         # A hit in LangGraph's own cache would skip the task's wrapper.
         spec.node.caches |= graph.cache is not None
-        if inner := subgraph_of(graph, name):
-            prepare(inner)
     graph.cache = None
     for key, channel in graph.builder.channels.items():
         if type(channel).__name__ == "TranscriptChannel":
