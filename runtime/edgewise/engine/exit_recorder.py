@@ -31,8 +31,11 @@ class ExitRecorder(Recorder):
     ) -> State:
         return values
 
-    def starts(self, task: Task) -> None:
+    def together(self) -> None:
         """Changes in place are not followed from task to task."""
+
+    def _note_handouts(self) -> None:
+        """A paused task's changes are kept, so its payload must not make them in the state again."""
 
     def ended(self, task: Task) -> None:
         self._early.append(task)
@@ -55,7 +58,7 @@ class ExitRecorder(Recorder):
         early, self._early = [task for task in self._early if task.finished], []
         if early:
             with self._log.lock:
-                self._log.scan(scope.path, scope.state, scope.state)
+                self._scan([*zip(scope.state)])
                 for task in early:
                     self.done(task)
 

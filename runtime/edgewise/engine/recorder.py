@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
-from edgewise.engine.suspects import Suspects
+from edgewise.engine.sent import SENT_NOTE, Handouts
+from edgewise.engine.suspects import Suspects, reach_of
 from edgewise.graph.functions import Function
+from edgewise.graph.parts import Path
 from edgewise.graph.schema import Schema
 from edgewise.graph.secret_keys import as_declared
 from edgewise.graph.state import State, only_adds
@@ -16,6 +18,7 @@ from edgewise.trace.records import StepKind, task_id
 from edgewise.trace.watch import WatchedState, worth_watching
 
 if TYPE_CHECKING:
+    from edgewise.engine.borrowed import Borrowed
     from edgewise.engine.scope import Scope
     from edgewise.engine.task import Task
     from edgewise.trace.writer import RunWriter
@@ -30,15 +33,34 @@ class Recorder:
         self._scope = scope
         self._log = log
         self._suspects: Suspects | None = None
+        self._handouts: Handouts | None = None
+        self.borrowed: Borrowed | None = None
+
+    @property
+    def handouts(self) -> Handouts:
+        """What the `Send`s that are due share with the state."""
+        self._handouts = self._handouts or Handouts(self._scope.state, self._scope.due)
+        return self._handouts
+
+    def lends(self, task: Task) -> None:
+        """A node's subgraph starts. Beside other tasks, it can reach only what its own tasks read."""
+        caller = self._scope.caller
+        beside = self._suspects or (caller and caller.inner is not None)
+        task.inner = [] if beside and task.index is None and not task.attempts else None
 
     def watched(
         self, values: State, schema: Schema, task: Task, function: Function | None
     ) -> State:
         """The values to hand to a task's function. Notes in `task.read` what that may reach."""
+        caller = self._scope.caller
+        beside = caller.inner if caller else None
+        if beside is not None:
+            beside.append(task)
         if task.read is None:
+            task.inner = None
             return values
         # Among parallel tasks, what each has read also tells whose change in place is whose.
-        if function and (len(self._scope.due) > 1 or worth_watching(values)):
+        if function and (beside or len(self._scope.due) > 1 or worth_watching(values)):
             uses = uses_of(function.call, by_attribute=schema.build is not None)
             if uses and uses.within(schema.fields):
                 task.read |= uses.whole
@@ -63,28 +85,40 @@ class Recorder:
 
     def together(self) -> None:
         """A step of several tasks begins. Each then `starts`, and has `ended` however it went."""
-        self._suspects = Suspects(self._log, self._scope.path)
+        scope = self._scope
+        self._suspects = Suspects(self._log, scope.path, scope.state, self.handouts.parts)
 
     def starts(self, task: Task) -> None:
-        if self._suspects and task.index is None:
-            with self._suspects.lock:
+        if self._suspects and self._suspects.follows(task):
+            with self._log.lock:
                 task.read = set()
-                self._suspects.starts(task, self._scope.state)
+                self._suspects.starts(task)
 
     def ended(self, task: Task) -> None:
         """Stores a task's result while others of its step may still run."""
-        scope, suspects = self._scope, self._suspects
-        if suspects and task.index is None:
-            with suspects.lock:
-                suspects.ends(task, scope.state)
-                keys, tasks = suspects.cleared()
-                with self._log.lock:
-                    self._log.scan(scope.path, scope.state, keys)
-                    for cleared in tasks:
-                        self.done(cleared)
+        if self._suspects and self._suspects.follows(task):
+            with self._log.lock:
+                regions, tasks = self._suspects.ends(task)
+                self._scan(regions)
+                for cleared in tasks:
+                    self.done(cleared)
         elif task.finished:
             self.done(task)
         self._log.flush(wait=False)
+
+    def is_tangled(self, task: Task) -> bool:
+        if not (self._suspects and self._suspects.follows(task)):
+            return False
+        self._suspects.look(task)
+        return self._suspects.is_tangled(task)
+
+    def _scan(self, regions: Collection[Path]) -> None:
+        with self._log.lock:
+            changed = self._log.scan(self._scope.path, self._scope.state, regions)
+            if changed and self.borrowed:
+                self.borrowed.stored(changed)
+            if changed and self._handouts and self._handouts.have_moved(self._scope.state, regions):
+                self._note_handouts()
 
     def settle(self) -> None:
         """The scope comes to rest. All that it has done is stored already."""
@@ -102,7 +136,7 @@ class Recorder:
 
     def _add_step(self, kind: StepKind) -> None:
         scope = self._scope
-        tasks, self._suspects = scope.last, None
+        tasks, self._suspects, self._handouts = scope.last, None, None
         written: set[str] = set()
         tails: frozenset[str] = frozenset()
         read: set[str] | None = set() if scope.due and kind == "step" else None
@@ -112,7 +146,7 @@ class Recorder:
             written.update([key for key, _ in task.writes])
             read = None if read is None or task.read is None else read | task.read
             tails |= task.tails
-        self._log.step(
+        in_place = self._log.step(
             scope.path,
             scope.step,
             scope.state,
@@ -128,6 +162,13 @@ class Recorder:
             tails,
             commit=False,
         )
+        if self.borrowed:
+            self.borrowed.stored(in_place)
+        if scope.due and scope.due[-1][1] is not None:
+            self._note_handouts()
+
+    def _note_handouts(self) -> None:
+        self._log.mark(SENT_NOTE + self._scope.path, [self._scope.step, self.handouts.noted()])
 
     def _grown(self, written: set[str]) -> Collection[str]:
         """The keys whose writes only added items to the end of a list."""
@@ -142,18 +183,14 @@ class Recorder:
     def rest(self, tasks: Sequence[Task]) -> None:
         """At a pause in mid-step, stores changes in place but those of tasks that will rerun."""
         scope = self._scope
-        keys = scope.state.keys() - (self._suspects.in_doubt()[0] if self._suspects else ())
-        # A `Send`'s payload may hold parts of the state, and nothing tells which.
-        sent = any(task.finished and task.index is not None for task in tasks)
+        keys = scope.state.keys() - (self._suspects.in_doubt() if self._suspects else ())
         for task in tasks:
-            if not task.finished and task.read is not None:
-                keys -= task.read | task.tails | {key for key, _ in task.writes}
-            elif not task.finished and not sent:
-                keys = set()
-        self._log.scan(scope.path, scope.state, keys)
+            if not task.finished and not (self._suspects and task.index is not None):
+                keys -= {*reach_of(task, scope.state), *(key for key, _ in task.writes)}
+        self._scan([*zip(keys)])
 
     def paused(self) -> None:
         """Stores a pause between steps, which the next resume then goes past."""
         scope = self._scope
-        self._log.scan(scope.path, scope.state, scope.state)
+        self._scan([*zip(scope.state)])
         self._log.note("", PAUSE_NOTE, [scope.path, scope.step])

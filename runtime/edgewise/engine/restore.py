@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count, takewhile
 from typing import TYPE_CHECKING, Any
 
+from edgewise.engine.borrowed import BORROWED_NOTE, Standing
 from edgewise.engine.outputs import Journal, add_to_journal
 from edgewise.engine.recorder import PAUSE_NOTE
 from edgewise.engine.run import Run
 from edgewise.engine.scheduler import Due
-from edgewise.engine.task import Task
+from edgewise.engine.sent import SENT_NOTE, hand_out_again
+from edgewise.engine.task import Task, call_path
 from edgewise.errors import ResumeError, did_you_mean
 from edgewise.graph.routes import NodePlan, Plan
 from edgewise.graph.state import State, Writes
@@ -26,6 +30,8 @@ if TYPE_CHECKING:
 
 # A finished task's node, index, writes and hops.
 Result = tuple[str, int | str | None, Writes, Sequence[Hop]]
+# The notes on the run itself, by their kind.
+Marks = dict[str, list["Value"]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +47,12 @@ class Saved:
     undo: tuple[Sequence[Waiting], Sequence[str]]
     journal: Journal
     released: bool
-    # The keys that have changed since its first step.
-    altered: Collection[str]
+    sent: Sequence[Any]
+    # The keys that have changed since its first step, as they were then if that is stored.
+    first: Mapping[str, Value | None]
+    standing: Standing
+    edited: bool
+    start_over: Callable[[], None]
 
 
 def restored(value: Value, what: str) -> Any:
@@ -133,8 +143,40 @@ def _journal(log: RunLog, steps: Sequence[Step], plan: Plan) -> Journal:
     return journal
 
 
+def _marks(log: RunLog) -> Marks:
+    marks: Marks = defaultdict(list)
+    for note in log.notes:
+        if not note.task:
+            marks[note.kind].append(note.data)
+    return marks
+
+
+def _start_over(run: Run, log: RunLog, marks: Marks, path: str) -> None:
+    """A subgraph will run from its top. It keeps its answers, and goes past its earlier pauses."""
+    for step in log.steps_at(path):
+        for id in (*step.tasks, *step.next):
+            if id not in run.answers:
+                load_answers(run, log.tasks[id])
+            run.unlogged.add(id)
+            for inner in _calls(log, id):
+                run.saved.pop(inner, None)
+                _start_over(run, log, marks, inner)
+    pauses = (pause.load() for pause in marks[PAUSE_NOTE])
+    run.passed |= {(place, number) for place, number in pauses if place == path}
+
+
+def _calls(log: RunLog, task: str) -> Iterator[str]:
+    """The paths of the graphs that a task has started."""
+    return takewhile(log.last_step, (call_path(task, call) for call in count(1)))
+
+
 def load(
-    run: Run, log: RunLog, plan: Plan | None, path: str = "", replaced: Collection[str] = ()
+    run: Run,
+    log: RunLog,
+    plan: Plan | None,
+    path: str = "",
+    replaced: Collection[str] = (),
+    marks: Marks | None = None,
 ) -> None:
     """Fills `run.saved` and `run.answers` for the graph at `path` and the unfinished ones in it.
 
@@ -147,10 +189,12 @@ def load(
     results: list[Result] = [(local_name(t), index_of(t), (), _hops(t)) for t in last]
     payloads = [hop.payload for *_, hops in results for hop in hops if hop.kind == "send"]
     due = [(local_name(task), index_of(task)) for task in tasks]
-    pauses = (note.data.load() for note in log.notes if not note.task and note.kind == PAUSE_NOTE)
     stored, first = log.state(path=path), {} if steps[0].number else log.state(steps[0])
+    state, marks = restored_state(stored, plan, replaced), marks or _marks(log)
+    sent = [noted.restore() for noted in marks[SENT_NOTE + path][-1:] if payloads]
+    standings = [Standing(*noted.load()) for noted in marks[BORROWED_NOTE + path][-1:]]
     saved = run.saved[path] = Saved(
-        restored_state(stored, plan, replaced),
+        state,
         step.number,
         results,
         [(name, index, None if index is None else payloads[index]) for name, index in due],
@@ -168,14 +212,20 @@ def load(
             s.kind == "update"
             for s in takewhile(lambda s: s.number == step.number, reversed(steps))
         )
-        or [path, step.number] in pauses,
-        altered=[key for key, value in stored.items() if first.get(key) is not value],
+        or [path, step.number] in (pause.load() for pause in marks[PAUSE_NOTE]),
+        sent=sent[0][1] if sent and sent[0][0] == step.number else (),
+        first={key: first.get(key) for key, value in stored.items() if first.get(key) is not value},
+        standing=standings[-1] if standings else Standing(),
+        edited=any(step.kind != "step" for step in steps),
+        start_over=partial(_start_over, run, log, marks, path),
     )
     if plan:
         _check_nodes(saved, plan, prefix_of(path))
     for task in tasks:
         if task.status != "done" or task.left:
-            load_task(run, log, task, plan.nodes[local_name(task)].subgraph if plan else None)
+            load_task(
+                run, log, task, plan.nodes[local_name(task)].subgraph if plan else None, marks
+            )
 
 
 def load_answers(run: Run, task: records.Task) -> None:
@@ -183,15 +233,15 @@ def load_answers(run: Run, task: records.Task) -> None:
     run.answers[task.id] = [restored(answer, f"an answer to {task.node}") for answer in answers]
 
 
-def load_task(run: Run, log: RunLog, task: records.Task, subgraph: Plan | None) -> None:
+def load_task(
+    run: Run, log: RunLog, task: records.Task, subgraph: Plan | None, marks: Marks | None = None
+) -> None:
     load_answers(run, task)
-    for call in count(1):
-        path = task.id if call == 1 else f"{task.id}:call{call}"
-        if not log.last_step(path):
-            if start := log.tasks.get(task_id(path, START, 0)):
-                load_answers(run, start)
-            return
-        load(run, log, subgraph, path)
+    paths = [*_calls(log, task.id)]
+    for path in paths:
+        load(run, log, subgraph, path, marks=marks)
+    if start := log.tasks.get(task_id(call_path(task.id, len(paths) + 1), START, 0)):
+        load_answers(run, start)
 
 
 def _check_nodes(saved: Saved, plan: Plan, prefix: str) -> None:
@@ -246,6 +296,7 @@ def take_up(scope: Scope, saved: Saved) -> None:
     scope.scheduler.waiting = _still_waiting(saved.scheduled[0], plan)
     scope.scheduler.held = saved.scheduled[1]
     scope.undo = saved.undo
+    hand_out_again(scope, saved.sent)
     scope.resumed, scope.released = True, saved.released
     if scope.journal is not None:
         scope.journal = saved.journal

@@ -86,6 +86,10 @@ class Run:
         self.offset = 0
         self.saved: dict[str, Saved] = {}
         self.answers: dict[str, list[Any]] = {}
+        # In a subgraph that starts over: the tasks whose answers the log has dropped, and the
+        # paths and steps at which it had paused.
+        self.unlogged: set[str] = set()
+        self.passed: set[tuple[str, int]] = set()
         # An answer that was sent before its question.
         self.early_answer: Any = ABSENT
         self._stand_ins: dict[str, NodeFunction | None] = {}

@@ -18,7 +18,7 @@ from edgewise.engine.scheduler import Due, Scheduler
 from edgewise.engine.signals import Paused, ToParent
 from edgewise.engine.streams import Stream
 from edgewise.engine.subgraphs import run_subgraph
-from edgewise.engine.task import Task
+from edgewise.engine.task import Task, call_path
 from edgewise.errors import GraphRecursionError
 from edgewise.graph.commands import ABSENT
 from edgewise.graph.functions import Function
@@ -50,7 +50,7 @@ class Scope:
         if caller:
             with _COUNTING:
                 call = caller.calls = caller.calls + 1
-            self.path = caller.id if call == 1 else f"{caller.id}:call{call}"
+            self.path = call_path(caller.id, call)
             self.prefix = caller.node + "::"
             for mode, streams in caller.scope.streams.items():
                 if inherited := [s for s in streams if s.subgraphs or mode == "edges"]:
@@ -248,6 +248,8 @@ class Scope:
 
     def _pause_if_asked(self) -> None:
         plan = self.plan
+        if (self.path, self.step) in self.run.passed:
+            return
         if any(task.plan.name in plan.pause_after for task in self.last) or any(
             name in plan.pause_before for name, _, _ in self.due
         ):

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
+from edgewise.engine.borrowed import Borrowed
 from edgewise.engine.drivers import Work
 from edgewise.engine.outputs import handed_up, input_writes
-from edgewise.engine.restore import take_up
+from edgewise.engine.restore import Saved, take_up
 from edgewise.graph.commands import Command
 from edgewise.graph.state import Writes, isolated
 
@@ -19,13 +19,12 @@ def run_inside(scope: Scope, writes: Writes) -> Work[None]:
     """Runs a graph within its caller's run, from its input or from where it was left."""
     assert scope.caller
     log, outer = scope.run.log, scope.caller.scope
-    if saved := scope.run.saved.pop(scope.path, None):
-        take_up(scope, saved)
-        if scope.journal is not None:
-            _share_again(scope, writes, saved.altered)
-    else:
+    saved = scope.run.saved.pop(scope.path, None)
+    if not _resumed(scope, writes, saved):
         if log:
             log.enter(scope.path, [key for key, v in writes if outer.state.get(key) is v])
+        if (saved or scope.caller.attempts) and scope.recorder and scope.recorder.borrowed:
+            scope.recorder.borrowed.mark()
         scope.state = scope.keys.start()
         yield from scope.start(writes)
     yield from scope.steps_to_rest()
@@ -33,17 +32,22 @@ def run_inside(scope: Scope, writes: Writes) -> Work[None]:
         log.leave(scope.path)
 
 
-def _share_again(scope: Scope, writes: Writes, altered: Collection[str]) -> None:
-    """Values that the two graphs shared were restored apart; a change in place must reach both."""
-    assert scope.caller and scope.journal is not None
-    outer = scope.caller.scope.state
-    for key, value in writes:
-        shared = outer.get(key) is value and key not in scope.keys.reducers
-        if shared and key not in scope.journal and key in scope.state:
-            if key not in altered or scope.state[key] == value:
-                scope.state[key] = value
-            else:
-                outer[key] = scope.state[key]
+def _resumed(scope: Scope, writes: Writes, saved: Saved | None) -> bool:
+    """Takes up what was `saved`, unless the graph has to start from its top."""
+    # A graph that a function calls is given copies.
+    if scope.recorder is None or scope.journal is None or (scope.run.at_exit and not saved):
+        if saved:
+            take_up(scope, saved)
+        return saved is not None
+    borrowed = scope.recorder.borrowed = Borrowed(scope, writes)
+    if saved is None:
+        return False
+    if not borrowed.write_back(saved):
+        saved.start_over()
+        return False
+    take_up(scope, saved)
+    borrowed.share_again(saved)
+    return True
 
 
 def run_subgraph(scope: Scope, input: Any) -> Work[Any]:
@@ -55,6 +59,8 @@ def run_subgraph(scope: Scope, input: Any) -> Work[Any]:
     if impure:
         writes = [(key, isolated(value) if key in impure else value) for key, value in writes]
     scope.journal = {}
+    if (recorder := scope.caller.scope.recorder) and not (outer.whole or scope.keys.whole):
+        recorder.lends(scope.caller)
     yield from run_inside(scope, writes)
     if outer.whole or scope.keys.whole:
         return scope.output()

@@ -49,6 +49,8 @@ class Task:
     # The keys that it may have changed in place (`None` for all), or only at their last item.
     read: set[str] | None = None
     tails: frozenset[str] = frozenset()
+    # The tasks of its subgraph, where what they read stands for what it does.
+    inner: list[Task] | None = None
 
     def __init__(
         self, scope: Scope, plan: NodePlan, step: int, index: int | str | None, payload: Any
@@ -108,11 +110,13 @@ class Task:
             schema = adapter.json_schema()
         id = question_id(run.log.info.id if run.log else urandom(8).hex(), self.id, place)
         record = partial(run.log.asked, self.id, self.start, id, value, schema) if run.log else None
-        if place == len(answers) and run.early_answer is not ABSENT and run.log and record:
-            answers.append(run.early_answer)
-            run.early_answer = ABSENT
+        early = place == len(answers) and run.early_answer is not ABSENT
+        if run.log and record and (early or (place < len(answers) and self.id in run.unlogged)):
+            if early:
+                answers.append(run.early_answer)
+                run.early_answer = ABSENT
             record()
-            run.log.answered(self.id, id, answers[-1])
+            run.log.answered(self.id, id, answers[place])
         if place >= len(answers):
             if record:
                 record()
@@ -305,6 +309,11 @@ class Task:
             if type(answer) is not str and isawaitable(answer):
                 answer = yield from awaited(partial(self._within, answer))
         return route.hops(answer, self.scope.plan.nodes)
+
+
+def call_path(task: str, call: int) -> str:
+    """The path of the first, second or later graph that a task runs."""
+    return task if call == 1 else f"{task}:call{call}"
 
 
 def _call_own(input: Any) -> Any:

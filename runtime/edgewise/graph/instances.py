@@ -1,6 +1,6 @@
 """Checks each step's writes against a pydantic state, and makes what functions are given."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from edgewise.errors import InvalidUpdateError
@@ -91,7 +91,7 @@ class _Attributes:
         return getattr(self._whole, name)
 
 
-def _blame(schema: Schema, error: Any, by_key: Mapping[str, Writer]) -> None:
+def _blame(schema: Schema, error: Any, by_key: dict[str, Writer]) -> None:
     # A field that nobody has written yet is no fault of this step.
     for fault in error.errors():
         place = fault["loc"]

@@ -18,7 +18,7 @@ State = dict[str, Any]
 Writes = Sequence[tuple[str, Any]]
 
 _PURE = {*OWN_REDUCERS, operator.add, operator.concat, operator.or_, max, min}
-_ATOMS = frozenset({str, int, float, bool, bytes, type(None)})
+ATOMS = frozenset({str, int, float, bool, bytes, type(None)})
 
 
 class Writer(Protocol):
@@ -190,7 +190,7 @@ def pairs_of(update: Any) -> Iterable[tuple[str, Any]] | None:
 def isolated(value: Any, copies: dict[int, Any] | None = None) -> Any:
     """A deep copy of containers, dataclasses and models. Clients and the like stay shared."""
     cls = type(value)
-    if cls in _ATOMS:
+    if cls in ATOMS:
         return value
     copies = {} if copies is None else copies
     if id(value) in copies:
@@ -198,12 +198,12 @@ def isolated(value: Any, copies: dict[int, Any] | None = None) -> Any:
     new: Any
     if cls is list:
         new = copies[id(value)] = value.copy()
-        if not _ATOMS.issuperset(map(type, new)):
-            new[:] = [item if type(item) in _ATOMS else isolated(item, copies) for item in new]
+        if not ATOMS.issuperset(map(type, new)):
+            new[:] = [item if type(item) in ATOMS else isolated(item, copies) for item in new]
     elif cls is dict or isinstance(value, OrderedDict | defaultdict):
         new = copies[id(value)] = value.copy()
         for key, item in value.items():
-            if type(item) not in _ATOMS:
+            if type(item) not in ATOMS:
                 new[key] = isolated(item, copies)
     elif cls is tuple:
         new = tuple(isolated(item, copies) for item in value)
@@ -214,7 +214,7 @@ def isolated(value: Any, copies: dict[int, Any] | None = None) -> Any:
     elif is_schema(cls):
         new = copies[id(value)] = copy(value)
         for name, item in pairs_of(value) or ():
-            if type(item) not in _ATOMS:
+            if type(item) not in ATOMS:
                 object.__setattr__(new, name, isolated(item, copies))
     else:
         return value

@@ -163,3 +163,8 @@ def _fields(stored: dict[str, Any]) -> Any:
 def to_json(value: Any, encode: Encoder | None = None) -> Any:
     """A live value as plain JSON data, just as the store would show it."""
     return revive(unfolded(json.loads(show_names((encode or Encoder())(capture(value))))), plain)
+
+
+def alike(one: Any, other: Any) -> bool:
+    """Whether two restored values are equal, though they hold a NaN or lack an `==`."""
+    return bool(one == other or to_json(one) == to_json(other))

@@ -4,7 +4,7 @@ An edit is `["set", path, value]`, `["delete", path]` or `["splice", path, start
 where the path leads through the stored form.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import copy
 from itertools import takewhile
 from operator import is_
@@ -21,6 +21,8 @@ FEW_ITEMS = 4
 SHORT_TEXT = 200
 
 Patch = tuple[str, Any]
+# A key, and the keys, indexes and attributes that lead to a part of its value.
+Region = Sequence[str | int]
 Same = Callable[[Any, Any], bool]
 
 
@@ -50,11 +52,12 @@ class Tracked:
                 return unchanged(self.items, value) and columns.match(value)
         return unchanged(self.shadow, value)
 
-    def tail_changed(self) -> bool:
-        """Whether what `[-1]` reaches may have changed in place."""
-        if type(self.shadow) is not list or not self.items:
+    def tail_changed(self, value: Any) -> bool:
+        """Whether the item that `[-1]` reached may have changed in place. `value` may have grown."""
+        shadow = self.shadow
+        if type(shadow) is not list or type(value) is not list or not 0 < len(shadow) <= len(value):
             return True
-        return not unchanged(self.shadow[-1], self.items[-1])
+        return not unchanged(shadow[-1], value[len(shadow) - 1])
 
     def grown(self, value: list[Any], read: bool) -> Patch | None:
         """Advances to the same items and some more. If they were `read`, they may have changed."""
@@ -78,6 +81,14 @@ class Tracked:
         self.shadow, patch = self.compare(value)
         self.value, self.items, self._columns = value, _items(value), None
         return patch
+
+    def advance_at(self, value: Any, inside: Region) -> Patch | None:
+        """Advances only one part of the value, whatever else in it has changed."""
+        edits: list[list[Any]] = []
+        self.shadow, self._columns = _diff_at(self.shadow, value, inside, [], edits), None
+        if edits and edits[0][:2] == ["set", []]:
+            return SET, self.shadow
+        return (EDIT, edits) if edits else None
 
     def compare(self, value: Any) -> tuple[Any, Patch | None]:
         """The shadow of `value` and the patch to it."""
@@ -138,6 +149,22 @@ def _diff(old: Any, value: Any, path: list[Any], edits: list[list[Any]], same: S
         new = capture(value)
         edits.append(["set", path, new])
     return new
+
+
+def _diff_at(old: Any, value: Any, inside: Region, path: list[Any], edits: list[list[Any]]) -> Any:
+    if inside:
+        step, *rest = inside
+        old = capture(old.stored, opened=True) if type(old) is Packed else old
+        if isinstance(old, Shell) and old.same_outside(value):
+            parts = old.stored["v"], old.parts(value)
+            return old.with_parts(_diff_at(*parts, inside, [*path, "v"], edits))
+        lists = type(old) is list and type(value) is list and len(old) == len(value)
+        if lists or (type(old) is dict and type(value) is dict and step in old and step in value):
+            # Only the outermost list is this shadow's own; `branch` shares all else.
+            new = old if lists and not path else old.copy()
+            new[step] = _diff_at(old[step], value[step], rest, [*path, step], edits)
+            return new
+    return _diff(old, value, path, edits, identical)
 
 
 def _diff_list(

@@ -1,11 +1,13 @@
 """The states of a run as they were last stored, one for each path, and the patches from them."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from edgewise.trace.packed import look_again
-from edgewise.trace.patches import EDIT, EXTEND, FEW_ITEMS, SET, SHORT_TEXT, Patch, Tracked
+from edgewise.trace.patches import EDIT, EXTEND, FEW_ITEMS, SET, SHORT_TEXT, Patch, Region, Tracked
 from edgewise.trace.shadow import capture
+
+K = TypeVar("K")
 
 
 class StoredStates:
@@ -31,10 +33,11 @@ class StoredStates:
         return [(key, _described(value, tracked.get(key))) for key, value in writes]
 
     def changed(
-        self, path: str, state: Mapping[str, Any], keys: Collection[str], seen: dict[str, Tracked]
-    ) -> set[str]:
+        self, path: str, state: Mapping[K, Any], keys: Collection[K], seen: dict[K, Tracked]
+    ) -> set[K]:
         look_again()
-        tracked, found = self._states.get(path, {}), set()
+        tracked: Mapping[Any, Tracked] = self._states.get(path, {})
+        found = set()
         for key in keys:
             old = seen.get(key) or tracked.get(key)
             if old and not old.holds(state[key]):
@@ -43,13 +46,16 @@ class StoredStates:
         return found
 
     def advance_only(
-        self, path: str, state: Mapping[str, Any], keys: Collection[str]
+        self, path: str, state: Mapping[str, Any], region: Region
     ) -> dict[str, Patch | None]:
-        """The patches of those `keys` that have changed in place. The others stay as stored."""
+        """The patch of what has changed in place in a region. All else stays as stored."""
         look_again()
-        tracked = self._states.get(path, {})
-        patches = ((k, tracked[k].advance(state[k], assigned=False)) for k in keys if k in tracked)
-        return {key: patch for key, patch in patches if patch}
+        key, *inside = region
+        old = self._states.get(path, {}).get(key := str(key))
+        if old is None:
+            return {}
+        patch = old.advance_at(state[key], inside) if inside else old.advance(state[key], False)
+        return {key: patch} if patch else {}
 
     def advance(
         self,
@@ -59,30 +65,35 @@ class StoredStates:
         read: Collection[str] | None = None,
         grown: Collection[str] = (),
         tails: Collection[str] = (),
-    ) -> dict[str, Patch | None]:
-        """The patch of each key that has changed; `None` for one that is gone."""
+    ) -> tuple[dict[str, Patch | None], set[str]]:
+        """The patch of each changed key (`None` if it is gone), and the keys changed in place."""
         look_again()
         tracked = self._states.setdefault(path, {})
         patches: dict[str, Patch | None] = {}
         if tails and read is not None:
-            read = {*read, *(k for k in tails if k in tracked and tracked[k].tail_changed())}
-        in_place = False
+            read = {
+                *read,
+                *(k for k in tails if k in tracked and tracked[k].tail_changed(state.get(k))),
+            }
+        in_place: set[str] = set()
         # Keys that were read come first: what changed in place there may be held elsewhere too.
         for key in state if read is None else sorted(state, key=read.__contains__, reverse=True):
             value, old = state[key], tracked.get(key)
             assigned = written is None or key in written
-            suspect = read is None or in_place or key in read
+            suspect = read is None or bool(in_place) or key in read
             if old is None:
                 shadow = capture(value)
                 tracked[key] = Tracked(value, shadow)
                 patch: Patch | None = (SET, shadow)
             elif key in grown and type(old.shadow) is list:
                 patch = old.grown(value, suspect)
-                in_place |= patch is not None and patch[0] != EXTEND
+                if patch and patch[0] != EXTEND:
+                    in_place.add(key)
             elif assigned or suspect:
-                same_object = value is old.value
+                same_object = value is old.value or not assigned
                 patch = old.advance(value, assigned)
-                in_place |= same_object and patch is not None
+                if patch and same_object:
+                    in_place.add(key)
             else:
                 continue
             if patch:
@@ -91,7 +102,7 @@ class StoredStates:
             for key in tracked.keys() - state.keys():
                 del tracked[key]
                 patches[key] = None
-        return patches
+        return patches, in_place
 
 
 def _described(value: Any, old: Tracked | None) -> Patch:

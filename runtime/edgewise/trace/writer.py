@@ -9,13 +9,13 @@ from typing import Any
 from edgewise.errors import StoreError
 from edgewise.trace.backend import Backend, Row
 from edgewise.trace.codec import Encoder, readable, to_json
-from edgewise.trace.patches import SET, Patch, Tracked
+from edgewise.trace.patches import SET, Patch, Region, Tracked
 from edgewise.trace.records import Hop, RunInfo, RunStatus, StepKind, Waiting
 from edgewise.trace.repeats import outline
 from edgewise.trace.rows import RowBuilder
 from edgewise.trace.secrets import redact
 from edgewise.trace.shadow import capture
-from edgewise.trace.states import StoredStates
+from edgewise.trace.states import K, StoredStates
 from edgewise.trace.streaming import StreamRedactor
 
 NOTE_DELAY = 0.05
@@ -59,7 +59,7 @@ class RunWriter:
         """Makes a run's first record, and gives a summary of the input."""
         patches: list[tuple[str, Patch]] = [(key, (SET, capture(value))) for key, value in input]
         texts = list(zip((key for key, _ in patches), self._texts(patches), strict=True))
-        changes = self._slots(self._states.advance("", state))
+        changes = self._slots(self._states.advance("", state)[0])
         slots = [(key, self.row.slot(SET, text)) for key, text in texts]
         self.row.records.append(("input", changes, slots))
         summary = ", ".join(f"{key}: {outline(text, 6 * SUMMARY_LENGTH)[0]}" for key, text in texts)
@@ -172,18 +172,27 @@ class RunWriter:
         if task in self._tokens and (rest := self._tokens.pop(task).rest()):
             self._note(task, "token", rest)
 
-    def scan(self, path: str, state: Mapping[str, Any], keys: Collection[str]) -> None:
-        """Records what has changed in place under `keys`, in the middle of a step."""
+    def mark(self, kind: str, data: Any) -> None:
+        """A note on the run that goes with the record just added, and is committed with it."""
         with self.lock:
-            if changes := self._slots(self._states.advance_only(path, state, keys)):
-                self.row.records.append(("patch", path, changes))
+            self.row.records.insert(-1, ("note", "", _now(), kind, self._whole(data)))
+
+    def scan(self, path: str, state: Mapping[str, Any], regions: Iterable[Region]) -> set[str]:
+        """Records what has changed in place in `regions`, in mid-step, and gives those keys."""
+        changed: set[str] = set()
+        with self.lock:
+            for region in regions:
+                if changes := self._slots(self._states.advance_only(path, state, region)):
+                    self.row.records.append(("patch", path, changes))
+                    changed.update(changes)
+        return changed
 
     def changed(
-        self, path: str, state: Mapping[str, Any], keys: Collection[str], seen: dict[str, Tracked]
-    ) -> set[str]:
+        self, path: str, values: Mapping[K, Any], keys: Collection[K], seen: dict[K, Tracked]
+    ) -> set[K]:
         """The `keys` that have changed in place since they were stored, or last put in `seen`."""
         with self.lock:
-            return self._states.changed(path, state, keys, seen)
+            return self._states.changed(path, values, keys, seen)
 
     def step(
         self,
@@ -201,20 +210,22 @@ class RunWriter:
         grown: Collection[str] = (),
         tails: Collection[str] = (),
         commit: bool = True,
-    ) -> None:
-        """Commits a step with the patch to `state`.
+    ) -> set[str]:
+        """Commits a step with the patch to `state`, and gives the keys that changed in place.
 
         Four arguments save work: only keys that were `written` or `read` can have changed, or the
         last items of `tails`, and the writes to `grown` only added items at the end of a list.
         """
         with self.lock:
-            changes = self._slots(self._states.advance(path, state, written, read, grown, tails))
+            patches, in_place = self._states.advance(path, state, written, read, grown, tails)
+            changes = self._slots(patches)
             record: tuple[Any, ...] = ("step", path, number, _now(), tasks, next, changes)
             if waiting or deferred or extra is not None or kind != "step":
                 record += (kind, waiting, deferred, None if extra is None else self._whole(extra))
             self.row.add_step(record)
         if commit:
             self.flush()
+        return in_place
 
     def flush(self, wait: bool = True) -> None:
         """Commits what has been recorded. Without `wait`, a commit under way takes it along."""
