@@ -64,11 +64,11 @@ class Borrowed:
 
     def _parts_in(self, key: str, value: Any) -> list[tuple[Path, Any]]:
         if self._caller.index is not None:
-            return [*parts_among(value, self._outer.handouts.places, (key,))]
+            return parts_among(value, self._outer.handouts.places, (key,))
         if self._caller.scope.state.get(key) is not value:
             return []
         if isinstance(value, tuple):
-            return [*parts_among(value, places_in({key: value}), (key,))]
+            return parts_among(value, places_in({key: value}), (key,))
         return [((key,), value)] if is_mutable(value) else []
 
     def _holds(self, key: str) -> bool:
@@ -117,7 +117,7 @@ class Borrowed:
         return [(path, part, stored) for path, part, stored in found if type(part) is type(stored)]
 
     def write_back(self, saved: Saved) -> bool:
-        """Makes the changes that it had stored in the parent's parts, if they are clearly its own."""
+        """Makes its stored changes in the parent's parts, if they are clearly its own."""
         if saved.standing.tangled and not saved.edited:
             return False
         # Each part, what it was when the subgraph began if that matters, and what it became.

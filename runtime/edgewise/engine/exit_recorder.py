@@ -35,7 +35,7 @@ class ExitRecorder(Recorder):
         """Changes in place are not followed from task to task."""
 
     def _note_handouts(self) -> None:
-        """A paused task's changes are kept, so its payload must not make them in the state again."""
+        """A paused task's changes are kept, so its payload must not reach the state again."""
 
     def ended(self, task: Task) -> None:
         self._early.append(task)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -112,7 +114,8 @@ def snapshot(
     # Once all have finished, the step has yet to be closed, so the run is not over.
     waiting = [task for task in due if task.status != "done"] if finished else due
     thread, earlier = log.info.thread, log.steps_at(path)
-    before = next((s for s in reversed(earlier) if step and s.index < step.index), None)
+    place = bisect_left(earlier, step.index, key=attrgetter("index")) if step else 0
+    before = earlier[place - 1] if place else None
     start = f"{log.info.id}:0"
     number = (step.number if step else -1) + (0 if path else steps_before(log))
     source = "input" if step is None else "loop" if step.kind == "step" else "update"

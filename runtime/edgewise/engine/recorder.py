@@ -43,7 +43,7 @@ class Recorder:
         return self._handouts
 
     def lends(self, task: Task) -> None:
-        """A node's subgraph starts. Beside other tasks, it can reach only what its own tasks read."""
+        """A node's subgraph starts. Beside other tasks, it reaches only what its own tasks read."""
         caller = self._scope.caller
         beside = self._suspects or (caller and caller.inner is not None)
         task.inner = [] if beside and task.index is None and not task.attempts else None

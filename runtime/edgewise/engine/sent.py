@@ -37,7 +37,7 @@ class Handouts:
     def __init__(self, state: State, due: Sequence[Due]) -> None:
         sends = [(i, load) for _, i, load in due if i is not None and type(load) not in ATOMS]
         self.places: Mapping[int, Place] = places_in(state) if sends else {}
-        found = {index: [*parts_among(load, self.places)] for index, load in sends}
+        found = {index: parts_among(load, self.places) for index, load in sends}
         places = {self.places[id(part)] for parts in found.values() for _, part in parts}
         regions = {path[:depth] for path, depth in places}
         if any(index is None for _, index, _ in due):

@@ -1,7 +1,7 @@
-"""The lists, dicts and objects inside a value, which a node can change in place, and their paths."""
+"""The lists, dicts and objects inside a value, which can change in place, and their paths."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping, MutableSequence
+from collections.abc import Iterable, Mapping, MutableMapping, MutableSequence
 from typing import Any, NamedTuple
 
 from edgewise.graph.schema import is_model, is_schema
@@ -38,6 +38,12 @@ def _children(value: Any) -> Iterable[tuple[Any, Any]]:
     return _attributes(value).items() if is_mutable(value) else ()
 
 
+def _steps(value: Any) -> list[tuple[str | int, Any]]:
+    """The children that a path can lead to, and that may hold a part."""
+    pairs = _children(value)
+    return [pair for pair in pairs if type(pair[1]) not in ATOMS and type(pair[0]) in (str, int)]
+
+
 def places_in(state: Mapping[str, Any]) -> dict[int, Place]:
     """The place of each part of a state, by its `id`. Of several, one nearest to the top."""
     places: dict[int, Place] = {}
@@ -48,13 +54,9 @@ def places_in(state: Mapping[str, Any]) -> dict[int, Place]:
             continue
         if is_mutable(value):
             places[id(value)] = place
-        if children := _children(value):
+        if steps := _steps(value):
             depth = place.depth + (place.depth == len(place.path) and _is_addressable(value))
-            pending += [
-                (child, Place((*place.path, step), depth))
-                for step, child in children
-                if type(child) not in ATOMS and type(step) in (str, int)
-            ]
+            pending += [(child, Place((*place.path, step), depth)) for step, child in steps]
     return places
 
 
@@ -64,16 +66,17 @@ def _is_addressable(value: Any) -> bool:
     return type(value) is list or is_schema(type(value))
 
 
-def parts_among(
-    value: Any, places: Mapping[int, Place], path: Path = (), around: tuple[int, ...] = ()
-) -> Iterator[tuple[Path, Any]]:
+def parts_among(value: Any, places: Mapping[int, Place], path: Path = ()) -> list[tuple[Path, Any]]:
     """The outermost parts of `value` that are among `places`, with their paths in `value`."""
-    if id(value) in places:
-        yield path, value
-    elif id(value) not in around and len(path) < DEEPEST:
-        for step, child in _children(value):
-            if type(child) not in ATOMS and type(step) in (str, int):
-                yield from parts_among(child, places, (*path, step), (*around, id(value)))
+    found, seen, pending = [], set(), deque([(path, value)])
+    while pending:
+        path, value = pending.popleft()
+        if id(value) in places:
+            found.append((path, value))
+        elif id(value) not in seen and len(path) < DEEPEST:
+            seen.add(id(value))
+            pending += [((*path, step), child) for step, child in _steps(value)]
+    return found
 
 
 def part_at(value: Any, path: Path) -> Any:

@@ -1,17 +1,18 @@
 """Plain data with many small leaves, such as a table or an embedding, as one piece.
 
-`marshal` tells every type apart at the speed of C, where a guard for each number would not. Its
-bytes only serve for comparing; they are never stored.
+A pickle without a memo depends on nothing but the value, and tells every type apart at the speed of
+C, where a guard for each number would not. It only serves for comparing, and is never stored.
 """
 
 import gc
 import json
-import marshal
+import pickle
 from typing import Any
 from weakref import WeakValueDictionary
 
-# The last version whose bytes depend on nothing but the value.
-VERSION = 2
+# Past this many bytes, a value is counted before more of it is written out.
+LARGE = 2**24
+MOST_LEAVES = 500_000_000
 FEWEST_LEAVES = 16
 LONGEST_LEAVES = 64
 
@@ -50,28 +51,66 @@ class Packed:
         if look is _look and (matched is other or like == likeness(other)):
             return True
         look = _look
-        if _marshalled(other) != self._bytes:
+        try:
+            if _pickled(other) != self._bytes:
+                return False
+        except Endless:
             return False
         self._matched = (look, other, likeness(other))
         return True
 
 
-def _marshalled(value: Any) -> bytes:
+class Endless(Exception):
+    """A value holds the same parts so often that written out it would fill any store."""
+
+
+class _PlainPickler(pickle.Pickler):
+    def reducer_override(self, other: Any) -> Any:
+        raise ValueError
+
+
+class _Sink:
+    def __init__(self, value: Any) -> None:
+        self.frames: list[bytes] = []
+        self._value = value
+        self._size = 0
+
+    def write(self, frame: bytes) -> None:
+        self.frames.append(frame)
+        before, self._size = self._size, self._size + len(frame)
+        if before < LARGE <= self._size and _leaves(self._value, {}) > MOST_LEAVES:
+            raise Endless
+
+
+def _leaves(value: Any, known: dict[int, int]) -> int:
+    if type(value) not in (list, dict, tuple):
+        return 1
+    if id(value) not in known:
+        known[id(value)] = sum(_leaves(item, known) for item in gc.get_referents(value)) + 1
+    return known[id(value)]
+
+
+def _pickled(value: Any) -> bytes:
+    """Nothing if it is not plain data, or contains itself."""
+    sink = _Sink(value)
+    pickler = _PlainPickler(sink, pickle.HIGHEST_PROTOCOL)
+    pickler.fast = True
     try:
-        return marshal.dumps(value, VERSION)
-    except ValueError:
+        pickler.dump(value)
+    except (ValueError, RecursionError):
         return b""
+    return b"".join(sink.frames)
 
 
 def pack(value: Any, room: int) -> Packed | None:
     """Nothing if it is small, mostly long text, deeper than `room`, or not plain JSON."""
-    packed = _marshalled(value)
-    if len(packed) < FEWEST_LEAVES * 8:
+    packed = _pickled(value)
+    if len(packed) < FEWEST_LEAVES * 4:
         return None
     if known := _known.get(packed):
         return known
     # Another task may be changing the value, and the text must agree with the bytes.
-    value = marshal.loads(packed)
+    value = pickle.loads(packed)
     level, leaves = [value], 0
     while level := gc.get_referents(*level):
         leaves += len(level)

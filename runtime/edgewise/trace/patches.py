@@ -53,7 +53,7 @@ class Tracked:
         return unchanged(self.shadow, value)
 
     def tail_changed(self, value: Any) -> bool:
-        """Whether the item that `[-1]` reached may have changed in place. `value` may have grown."""
+        """Whether the item that `[-1]` reached may have changed. `value` may have grown."""
         shadow = self.shadow
         if type(shadow) is not list or type(value) is not list or not 0 < len(shadow) <= len(value):
             return True

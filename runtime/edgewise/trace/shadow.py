@@ -12,7 +12,7 @@ from typing import Any
 
 from edgewise.trace.classes import PARTS, class_tag, name_of
 from edgewise.trace.kinds import KINDS, tag_of
-from edgewise.trace.packed import FEWEST_LEAVES, Packed, likeness, pack
+from edgewise.trace.packed import FEWEST_LEAVES, Endless, Packed, likeness, pack
 from edgewise.trace.watch import WatchedState
 
 TAG = "$"
@@ -123,7 +123,9 @@ def capture(value: Any, opened: bool = False) -> Any:
         return _capture(value, MAX_DEPTH, packs=not opened and type(value) is not list)
     except RecursionError:
         what = f"{type(value).__qualname__} that contains itself or nests over {MAX_DEPTH} deep"
-        return Fixed(value, {TAG: "unstored", "v": what})
+    except Endless:
+        what = f"{type(value).__qualname__} that repeats its parts to over 1 GB"
+    return Fixed(value, {TAG: "unstored", "v": what})
 
 
 def _has_bulk(items: Any) -> bool:

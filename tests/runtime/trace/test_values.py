@@ -223,8 +223,27 @@ def cycle():
     return value
 
 
+def family_tree():
+    parent = {"children": []}
+    parent["children"] += [{"parent": parent} for _ in range(3)]
+    return parent
+
+
+def doubled():
+    value = [1]
+    for _ in range(60):
+        value = [value, value]
+    return value
+
+
 @pytest.mark.parametrize(
-    ("make", "name"), [(lambda: {"a": [threading.Lock()]}, "lock"), (cycle, "contains itself")]
+    ("make", "name"),
+    [
+        (lambda: {"a": [threading.Lock()]}, "lock"),
+        (cycle, "contains itself"),
+        (family_tree, "contains itself"),
+        (doubled, "repeats its parts"),
+    ],
 )
 def test_an_unstorable_value_is_named_and_a_resume_that_needs_it_is_refused(make, name, caplog):
     graph = line(a=lambda state: {"value": make()}, b=asks).compile(InMemorySaver())
