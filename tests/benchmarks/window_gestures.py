@@ -21,17 +21,21 @@ LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 NODE, EDGE = "n23", Edge("n23", "n24")
 
 
+def strike(shortcut):
+    keys = QKeySequence(shortcut)[0]
+    QTest.keyClick(QApplication.focusWidget(), keys.key(), keys.keyboardModifiers())
+
+
 def press(*shortcuts):
     for shortcut in shortcuts:
-        keys = QKeySequence(shortcut)[0]
-        QTest.keyClick(QApplication.focusWidget(), keys.key(), keys.keyboardModifiers())
+        strike(shortcut)
         QApplication.processEvents()
 
 
 def last_key(*shortcuts):
     """Press all but the last, and give what presses that."""
     press(*shortcuts[:-1])
-    return partial(press, shortcuts[-1])
+    return partial(strike, shortcuts[-1])
 
 
 def entered(text):

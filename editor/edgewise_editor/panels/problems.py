@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 PAGE = 30
 """Rows are made this many at a time, as the list is scrolled."""
-CHECK_MS = 30
+CHECK_MS = 60
 MESSAGE, PLACE, FIX = range(3)
 _SIGNS = {
     "error": ("alert-circle-outline", "red"),

@@ -127,7 +127,7 @@ class Stage(QWidget):
 
 def _why_no_graph(file: OpenFile | None) -> str:
     if file is None:
-        return "Pick a file under Project, or start a new graph from the File menu."
+        return "Pick a file under Project, or start a new graph with Ctrl+N."
     if not file.is_module:
         return f"Edit {file.path.name} in the code pane."
     if file.error:

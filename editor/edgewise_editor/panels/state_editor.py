@@ -30,6 +30,7 @@ class StateEditor(QWidget):
         self.list.most_rows = 8
         self.list.hide()
         self._hint = EmptyHint("No keys yet. Press + to add what the nodes share.")
+        self._hint.hide()
         column(self.list, self._hint, on=self)
         self.list.itemSelectionChanged.connect(self._select)
         bench.graph_changed.connect(self._show)

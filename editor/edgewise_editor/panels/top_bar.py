@@ -77,7 +77,8 @@ class TopBar(QWidget):
         self._folder.setText(f"{file.path.parent.name} /" if file and on_disk else "")
         self._name.setText(file.path.name if file else root.name if root else "")
         self._unsaved.setText("•" if file and file.modified else "")
-        self._name.setMinimumWidth(min(self._name.sizeHint().width(), 170))
+        wide = self._name.fontMetrics().horizontalAdvance(self._name.text())
+        self._name.setMinimumWidth(min(wide + 1, 170))
         self._name.setToolTip(tooltip(str(file.path)) if file and on_disk else "")
         for widget in (self._tools, self._controls):
             widget.setVisible(root is not None)

@@ -72,6 +72,11 @@ class OpenFile:
         untitled = draft.untitled or not path.exists()
         file = cls(Document.new(path) if untitled else Document.open(path), untitled=untitled)
         file._restore(draft)
+        if recovery.has_another(path):
+            file.warnings.append(
+                f"A second window left unsaved edits to {file.title} too. "
+                "Close this tab and open the file again to bring them back."
+            )
         return file
 
     @classmethod

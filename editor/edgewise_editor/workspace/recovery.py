@@ -89,6 +89,11 @@ def find(path: Path) -> Draft | None:
     return _read(ours)
 
 
+def has_another(path: Path) -> bool:
+    """Whether a second window has left a draft for `path`, which `find` gives in its turn."""
+    return bool(_abandoned(_digest(path)))
+
+
 def paths_with_drafts() -> list[Path]:
     """The files with unsaved edits, except those that another running window has."""
     drafts = map(_read, [*_abandoned("*"), *_folder().glob(f"*.{_OWNER}.json")])

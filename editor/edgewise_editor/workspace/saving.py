@@ -147,7 +147,7 @@ class Saving(QObject):
             box = QMessageBox(self._window)
             box.setWindowTitle("Unsaved edits")
             box.setTextFormat(Qt.TextFormat.PlainText)
-            box.setText(f"Save your edits to {file.path.name}?")
+            box.setText(f"Save your edits to {file.title}?")
             box.setStandardButtons(Button.Save | Button.Discard | Button.Cancel)
             box.setDefaultButton(Button.Save)
             answer = box.exec()
@@ -182,12 +182,13 @@ class Saving(QObject):
             self._warn(file)
             if file.recovered:
                 file.recovered = False
-                message = f"Your unsaved edits to {file.path.name} are back."
+                message = f"Your unsaved edits to {file.title} are back."
                 self._bench.banners.post("recovered", message)
 
     def _warn(self, file: OpenFile) -> None:
         while file.warnings:
-            self._bench.banners.post("layout", file.warnings.pop(), tone="warning")
+            warning = file.warnings.pop()
+            self._bench.banners.post(f"warning {warning}", warning, tone="warning")
 
 
 def _conflict_key(file: OpenFile) -> str:

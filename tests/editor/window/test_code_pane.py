@@ -44,6 +44,15 @@ def test_undo_in_the_code_pane_is_the_windows(user):
     assert user.window.code.editor.source == user.text == original
 
 
+def test_home_goes_to_the_text_and_then_to_the_start_of_the_line(user):
+    go_to(user, "ticket filed")
+    columns = []
+    for _ in range(3):
+        user.press("Home")
+        columns.append(user.window.code.editor.textCursor().positionInBlock())
+    assert columns == [4, 0, 4]
+
+
 def test_keys_indent_dedent_and_comment(user):
     user.press("Ctrl+2", "Ctrl+End")
     user.type("def f():\nif a:\nb\n")

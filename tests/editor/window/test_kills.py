@@ -98,7 +98,7 @@ def test_a_kill_while_saving_leaves_whole_files_and_all_that_was_saved(
 
     user = user_of(triage)
     assert len(user.nodes) == len(names_in(triage))
-    assert not {"conflict", "layout", "drafts"} & {k.split()[0] for k in user.window.banners.texts}
+    assert not {"conflict", "warning", "drafts"} & {k.split()[0] for k in user.window.banners.texts}
     user.press("Ctrl+S")
     assert user.nodes == names_in(triage)
 

@@ -5,7 +5,15 @@ import stat
 
 import pytest
 
-from edgewise_codegen import AddNode, Connect, EditRefused, MergeConflict, RenameNode
+from edgewise_codegen import (
+    AddKey,
+    AddNode,
+    Connect,
+    Document,
+    EditRefused,
+    MergeConflict,
+    RenameNode,
+)
 from edgewise_codegen.files import FileError
 from edgewise_codegen.layout.file import Layout, Note, layout_path, load_layouts, save_layouts
 from edgewise_editor.workspace import recovery
@@ -99,6 +107,24 @@ def test_unsaved_edits_come_back_and_merge_with_what_changed_meanwhile(triage):
     assert layout(again) == layout(file)
     again.save()
     assert recovery.paths_with_drafts() == []
+
+
+def test_the_edits_of_two_killed_windows_come_back_in_turn(triage):
+    for owner, edit in (
+        ("one", AddNode("builder", "audit")),
+        ("two", AddKey("builder", "n", "int")),
+    ):
+        file = OpenFile(Document.open(triage))
+        change(file, edit)
+        file.keep_draft({}).result()
+        recovery._file(triage).rename(
+            recovery._folder() / f"{recovery._digest(triage)}.{owner}.json"
+        )
+    for left in (1, 0):
+        file = OpenFile.open(triage)
+        assert (file.recovered, len(file.warnings)) == (True, left)
+        file.save()
+    assert all(text in triage.read_text() for text in ('"audit"', "n: int"))
 
 
 def test_a_graph_that_was_never_saved_comes_back(tmp_path):

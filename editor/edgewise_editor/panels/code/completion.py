@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QStringListModel, Qt, Signal
 from PySide6.QtGui import QTextCursor
-from PySide6.QtWidgets import QCompleter, QPlainTextEdit
+from PySide6.QtWidgets import QCompleter, QListView, QPlainTextEdit
 
 from edgewise_editor.theme import font
 
@@ -37,6 +37,12 @@ class Completion(QObject):
         self._start = -1
         self._names = QStringListModel(self)
         self._completer = QCompleter(self._names, self)
+        self._popup = QListView()
+        self._popup.setProperty("role", "card")
+        self._popup.setFont(font(12, mono=True))
+        self._popup.setAccessibleName("Completions")
+        self._popup.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
+        self._completer.setPopup(self._popup)
         self._completer.setWidget(editor)
         self._completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         self._completer.activated.connect(self._insert)
@@ -44,8 +50,7 @@ class Completion(QObject):
 
     @property
     def showing(self) -> bool:
-        popup = self._completer.popup()
-        return popup is not None and popup.isVisible()
+        return self._popup.isVisible()
 
     def ask(self, text: str, path: Path, root: Path) -> None:
         """Offer completions for the word at the cursor, once they are known."""
@@ -70,8 +75,7 @@ class Completion(QObject):
         self._start = -1
         if self._asked:
             self._asked.cancel()
-        if popup := self._completer.popup():
-            popup.hide()
+        self._popup.hide()
 
     def _word(self) -> str:
         return re.split(r"\W", before_cursor(self._editor.textCursor()))[-1]
@@ -82,18 +86,16 @@ class Completion(QObject):
             self._show()
 
     def _show(self) -> None:
-        word, popup = self._word(), self._completer.popup()
+        word = self._word()
         self._completer.setCompletionPrefix(word)
         moved = self._editor.textCursor().position() - len(word) != self._start
-        if not popup or moved or self._completer.currentCompletion() in ("", word):
+        if moved or self._completer.currentCompletion() in ("", word):
             self.close()
             return
-        popup.setFont(font(12, mono=True))
-        popup.setAccessibleName("Completions")
         place = self._editor.cursorRect().translated(self._editor.viewport().pos())
         place.setWidth(260)
         self._completer.complete(place)
-        popup.setCurrentIndex(self._completer.completionModel().index(0, 0))
+        self._popup.setCurrentIndex(self._completer.completionModel().index(0, 0))
 
     def _insert(self, name: str) -> None:
         cursor = self._editor.textCursor()

@@ -11,6 +11,7 @@ from edgewise_editor.panels.code.source_view import SourceView
 from edgewise_editor.panels.code.syntax import indent_unit, next_indent
 
 Key = Qt.Key
+_SHIFT = Qt.KeyboardModifier.ShiftModifier
 _FOR_THE_POPUP = (Key.Key_Return, Key.Key_Enter, Key.Key_Tab, Key.Key_Backtab, Key.Key_Escape)
 
 
@@ -56,6 +57,8 @@ class CodeEditor(SourceView):
             event.ignore()
         elif event.key() == Key.Key_Escape:
             self.escaped.emit()
+        elif event.key() == Key.Key_Home and not event.modifiers() & ~_SHIFT:
+            self._go_home(selecting=event.modifiers() == _SHIFT)
         elif self.isReadOnly() or not self._indent(event):
             super().keyPressEvent(event)
             line = before_cursor(self.textCursor())
@@ -63,6 +66,15 @@ class CodeEditor(SourceView):
                 self.complete()
             elif self._completion:
                 self._completion.follow()
+
+    def _go_home(self, *, selecting: bool) -> None:
+        """Go to where the line's text starts, and from there to its very start."""
+        cursor, modes = self.textCursor(), QTextCursor.MoveMode
+        line = cursor.block()
+        indent = len(line.text()) - len(line.text().lstrip())
+        start = line.position() + (0 if cursor.positionInBlock() == indent else indent)
+        cursor.setPosition(start, modes.KeepAnchor if selecting else modes.MoveAnchor)
+        self.setTextCursor(cursor)
 
     def _indent(self, event: QKeyEvent) -> bool:
         """Handle a key that has to do with indentation, and say whether it was one."""

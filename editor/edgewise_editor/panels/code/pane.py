@@ -24,6 +24,7 @@ class CodePane(TabPanel):
         self._following = False
         self.editor = CodeEditor()
         self.editor.setReadOnly(True)
+        self.editor.setPlaceholderText("The code of the open file appears here.")
         self.find_bar = FindBar(self.editor)
         page = QWidget()
         column(self.find_bar, self.editor, on=page)
@@ -80,7 +81,8 @@ class CodePane(TabPanel):
         self._following = False
         editor.path, editor.root = path or Path(), bench.root or Path()
         editor.language = language_of(editor.path)
-        editor.setReadOnly(bench.past is not None or not ours)
+        if (read_only := bench.past is not None or not ours) != editor.isReadOnly():
+            editor.setReadOnly(read_only)
         self.set_note(f"{path.name}{' (read-only)' * editor.isReadOnly()}" if path else "")
         error = None if bench.past or not file else file.error
         line = error.line if isinstance(error, ReadError) and error.path == path else None

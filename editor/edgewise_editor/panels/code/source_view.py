@@ -17,6 +17,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
+from edgewise_editor.panels.before_paint import BeforePaint
 from edgewise_editor.panels.code.syntax import data_spans, spans
 from edgewise_editor.theme import font, theme
 
@@ -47,12 +48,11 @@ class SourceView(QPlainTextEdit):
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
         self.setUndoRedoEnabled(False)
         self._gutter = _Gutter(self)
-        self._colouring = QTimer(self, singleShot=True)
-        self._colouring.timeout.connect(self._colour)
+        self._colouring = BeforePaint(self, self._colour)
         self.textChanged.connect(self._take_text)
         self.blockCountChanged.connect(self._fit_gutter)
         self.updateRequest.connect(lambda: self._gutter.update())
-        self.verticalScrollBar().valueChanged.connect(lambda: self._colouring.start())
+        self.verticalScrollBar().valueChanged.connect(self._colouring.ask)
         theme.changed.connect(self._restyle)
 
     @property
@@ -79,7 +79,7 @@ class SourceView(QPlainTextEdit):
         self.verticalScrollBar().setValue(scrolled)
         self._quiet = False
         self.source = text
-        self._colouring.start()
+        self._colouring.ask()
 
     def put_cursor(self, line: int, column: int | None = None) -> None:
         """Move the cursor to a line, by default to where its text starts."""
@@ -117,14 +117,14 @@ class SourceView(QPlainTextEdit):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit_gutter()
-        self._colouring.start()
+        self._colouring.ask()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not self._painted:
             # Loading the lexer would hold up the window's first picture.
             self._painted = True
-            QTimer.singleShot(0, self, self._colouring.start)
+            QTimer.singleShot(0, self, self._colouring.ask)
 
     def _block(self, line: int) -> QTextBlock:
         return self.document().findBlockByNumber(max(1, min(line, self.blockCount())) - 1)
@@ -136,7 +136,7 @@ class SourceView(QPlainTextEdit):
         text = self.document().toRawText().replace(_SEPARATOR, "\n").replace(_STAND_IN, _SEPARATOR)
         if text != self.source:
             self.source = text
-            self._colouring.start()
+            self._colouring.ask()
             self.typed.emit()
 
     def _fit_gutter(self) -> None:
@@ -146,7 +146,7 @@ class SourceView(QPlainTextEdit):
 
     def _restyle(self) -> None:
         self._show_marks()
-        self._colouring.start()
+        self._colouring.ask()
 
     def _show_marks(self) -> None:
         selections = []
@@ -203,12 +203,11 @@ class _Gutter(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         current = self._view.textCursor().blockNumber()
         right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        height, width = self._view.fontMetrics().lineSpacing(), self.width() - 8
+        faint, muted = theme.color("faint"), theme.color("muted")
         with QPainter(self) as painter:
             painter.setFont(font(11, mono=True))
             for block, area in self._view.visible_blocks():
                 number = block.blockNumber()
-                painter.setPen(theme.color("muted" if number == current else "faint"))
-                height = self._view.fontMetrics().lineSpacing()
-                painter.drawText(
-                    QRect(0, area.top(), self.width() - 8, height), right, str(number + 1)
-                )
+                painter.setPen(muted if number == current else faint)
+                painter.drawText(QRect(0, area.top(), width, height), right, str(number + 1))

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFormLayout, QGridLayout, QScrollArea, QWidget
 
 from edgewise.errors import GraphError
 from edgewise_codegen.edits.kinds import Edit
 from edgewise_codegen.model import Graph, Part
+from edgewise_editor.panels.before_paint import BeforePaint
 from edgewise_editor.panels.inspector.fields import (
     AnswerField,
     FactField,
@@ -68,11 +69,10 @@ class Inspector(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         # A field that is in the middle of handing over its text must not be deleted.
-        self._soon = QTimer(self, singleShot=True)
-        self._soon.timeout.connect(self._show)
-        bench.graph_changed.connect(self._soon.start)
-        bench.typing.released.connect(self._soon.start)
-        bench.selection_changed.connect(self._soon.start)
+        self._soon = BeforePaint(self, self._show)
+        bench.graph_changed.connect(self._soon.ask)
+        bench.typing.released.connect(self._soon.ask)
+        bench.selection_changed.connect(self._soon.ask)
         bench.drafts.fields["inspector"] = self
 
     def add_section(self, widget: QWidget) -> None:
@@ -111,7 +111,7 @@ class Inspector(QScrollArea):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
-            self._soon.start()
+            self._soon.ask()
             self.escaped.emit()
         else:
             super().keyPressEvent(event)
@@ -149,7 +149,8 @@ class Inspector(QScrollArea):
             self._show_form(editable=bench.editable and not broken)
             bench.drafts.hand_back(dict(typing.items() - self._untried().items()))
         for shown in self._fields.values():
-            shown.setEnabled(not broken or shown.isAncestorOf(self.focusWidget()))
+            in_use = isinstance(shown, FactField) or shown.isAncestorOf(self.focusWidget())
+            shown.setEnabled(in_use or not broken)
         self._show_buttons()
 
     def _show_form(self, *, editable: bool) -> None:
@@ -186,6 +187,9 @@ class Inspector(QScrollArea):
             name = label(shown.label, "muted")
             name.setMinimumWidth(68)
             self._form.addRow(name, field)
+            # Left to the layout, they would appear one picture later.
+            name.show()
+            field.show()
         for field in old.values():
             field.hide()
             field.deleteLater()
@@ -219,6 +223,7 @@ class Inspector(QScrollArea):
             new.setMinimumWidth(40)
             alone = index == len(offered) - 1 and index % 2 == 0
             self._buttons.addWidget(new, index // 2, index % 2, 1, 2 if alone else 1)
+            new.show()
 
     def _commit(self, make: Callable[[], Edit]) -> bool:
         bench = self._bench
@@ -226,7 +231,7 @@ class Inspector(QScrollArea):
         if not self._is_current:
             return False
         self._touched = True
-        self._soon.start()
+        self._soon.ask()
         try:
             done = bench.apply(make())
         except GraphError as refusal:
