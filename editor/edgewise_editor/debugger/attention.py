@@ -14,8 +14,9 @@ from edgewise.trace.records import Question, Task
 from edgewise_editor.debugger.cards import Card, FailureCard, QuestionCard, ResultCard
 from edgewise_editor.debugger.control import Control
 from edgewise_editor.debugger.failures import last_place, shortened
+from edgewise_editor.debugger.names import edge_text, node_text
 from edgewise_editor.debugger.schemas import prompt_of
-from edgewise_editor.debugger.trace import Trace, edge_text, node_text
+from edgewise_editor.debugger.trace import Trace
 from edgewise_editor.debugger.values import rows_of
 from edgewise_editor.panels.banners import Choice, Tone
 

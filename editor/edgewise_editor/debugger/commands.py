@@ -8,8 +8,8 @@ from edgewise.graph.topology import END, START, Edge
 from edgewise.host.protocol import Pause
 from edgewise.trace.records import Step, Task
 from edgewise_codegen.model import Part
+from edgewise_editor.debugger.names import local_name
 from edgewise_editor.debugger.saved_tests import save_replay_test, save_topology_test
-from edgewise_editor.debugger.trace import local_name
 from edgewise_editor.workspace.actions import Action
 
 if TYPE_CHECKING:

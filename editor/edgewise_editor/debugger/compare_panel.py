@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QComboBox, QScrollArea, QStackedWidget, QWidget
 from edgewise.trace.diff import ABSENT, Change, Comparison, compare
 from edgewise.trace.records import Crossing
 from edgewise_editor.debugger.crossings import why
+from edgewise_editor.debugger.names import edge_text
 from edgewise_editor.debugger.runs_list import LISTED, run_text
-from edgewise_editor.debugger.trace import edge_text
 from edgewise_editor.debugger.value_tree import ValueTree
 from edgewise_editor.debugger.values import PAGE, Row
 from edgewise_editor.debugger.viewer import Viewer

@@ -1,7 +1,7 @@
 """What the user can ask of a run: start, hold, step, answer, edit, fork and go on."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject
@@ -25,13 +25,16 @@ from edgewise.project import Target
 from edgewise.trace.records import Step, Task
 from edgewise.trace.store import RunStore
 from edgewise_codegen.read import fill_in
-from edgewise_editor.debugger.dialogs import FormDialog, InputDialog
-from edgewise_editor.debugger.form import Form
-from edgewise_editor.debugger.inputs import StateEdit, sample_input, showable
+from edgewise_editor.debugger.dialogs import (
+    FormDialog,
+    InputDialog,
+    condition_dialog,
+    edit_dialog,
+    fork_dialog,
+)
+from edgewise_editor.debugger.inputs import sample_input, showable
 from edgewise_editor.debugger.marks import Marks
 from edgewise_editor.debugger.runner import Runner
-from edgewise_editor.debugger.schemas import input_schema
-from edgewise_editor.debugger.trace import edge_text, node_text
 from edgewise_editor.debugger.viewer import Viewer
 from edgewise_editor.runs.history import target_of
 from edgewise_editor.runs.site import Site
@@ -173,8 +176,7 @@ class Control(QObject):
             elif edits:
                 self.request(Resume(trace.info.id, edits=edits, hold=True))
 
-        advice = "Values are replaced without reducers, and this step's routers are asked again."
-        self._ask_state(step, f"State after step {step.number}", advice, "Apply", apply)
+        self._open(edit_dialog(self._window, trace, step, apply))
 
     def fork(self, step: Step) -> None:
         if not (trace := self.viewer.trace):
@@ -183,13 +185,11 @@ class Control(QObject):
         def start(edits: dict[str, Any]) -> None:
             if self.runner.held:
                 self.runner.discard()
-            self.request(Fork(trace.info.id, step.number, edits, path=step.path))
+            same = [s.index for s in trace.log.steps_at(step.path) if s.number == step.number]
+            edition = same.index(step.index)
+            self.request(Fork(trace.info.id, step.number, edits, path=step.path, edition=edition))
 
-        title = f"Fork #{trace.info.number} after step {step.number}"
-        advice = (
-            "A new run goes on from here with the current code. You may change the state first."
-        )
-        self._ask_state(step, title, advice, "Fork", start)
+        self._open(fork_dialog(self._window, trace, step, start))
 
     def run_alone(self, task: Task) -> None:
         if self.viewer.trace:
@@ -208,22 +208,10 @@ class Control(QObject):
             self.marks.set_breakpoint(target, at, None if there else "")
 
     def ask_condition(self, at: str | Edge) -> None:
-        if not (target := self.target):
-            return
-        form = Form({"type": "string"}, "Condition")
-        if condition := self.marks.breakpoints(target).get(at):
-            form.set_value(condition)
-        title = (
-            f"Break before {node_text(at)}" if isinstance(at, str) else f"Break on {edge_text(at)}"
-        )
-        advice = 'Only when this Python expression over the state is true: intent == "bug"'
-
-        def apply(text: str) -> None:
-            self.marks.set_breakpoint(target, at, text.strip())
-
-        dialog = FormDialog(self._window, title, advice, form, "Set", apply)
-        form.as_json.hide()
-        self._open(dialog)
+        if target := self.target:
+            condition = self.marks.breakpoints(target).get(at, "")
+            apply = partial(self.marks.set_breakpoint, target, at)
+            self._open(condition_dialog(self._window, at, condition, apply))
 
     def delete(self, numbers: list[int]) -> None:
         if not (store := self.viewer.store):
@@ -261,24 +249,6 @@ class Control(QObject):
             if not run.fork and (store := self.viewer.store):
                 return Start(showable(store.log(run.number, steps=1).input))
         return Start(sample_input(self._bench.root) if self._bench.root else {})
-
-    def _ask_state(
-        self,
-        step: Step,
-        title: str,
-        advice: str,
-        verb: str,
-        accept: Callable[[dict[str, Any]], None],
-    ) -> None:
-        assert self.viewer.trace
-        trace = self.viewer.trace
-        declared = {"properties": {}} if step.path else input_schema(trace.topology)[0]
-        edit = StateEdit(trace.state(step), declared)
-        form = Form(edit.schema, "State")
-        form.set_value(edit.values)
-        self._open(
-            FormDialog(self._window, title, advice, form, verb, lambda v: accept(edit.changes(v)))
-        )
 
     def _open(self, dialog: FormDialog) -> None:
         self.dialog = dialog

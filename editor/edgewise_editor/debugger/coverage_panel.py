@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QListWidgetItem, QProgressBar, QSizePolicy, QWidge
 
 from edgewise.graph.topology import Edge
 from edgewise.trace.coverage import Coverage, measure, stored_coverage
+from edgewise_editor.debugger.names import edge_text, node_text
 from edgewise_editor.debugger.stage import Stage
-from edgewise_editor.debugger.trace import edge_text, node_text
 from edgewise_editor.debugger.viewer import Viewer
 from edgewise_editor.panels.widgets import DETAIL, RowList, button, column, label, row
 from edgewise_editor.runs.history import names_of

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from edgewise.graph.topology import END, START
+from edgewise.host.protocol import PINNED_NOTE
 from edgewise.trace.log import RunLog
 from edgewise.trace.records import Crossing, Step, Task
 from edgewise_editor.debugger.clock import duration
-from edgewise_editor.debugger.trace import Trace, local_name, node_text
+from edgewise_editor.debugger.names import local_name, node_text
+from edgewise_editor.debugger.trace import Trace
 from edgewise_editor.debugger.values import Row, diff_rows, light
 
 SpanKind = Literal["done", "running", "failed", "waiting"]
@@ -65,6 +67,8 @@ def outcome(trace: Trace, task: Task) -> str:
     parts = [duration(trace.end_of(task) - task.start)]
     if task.status != "done":
         parts.insert(0, status.get(task.status, task.status))
+    if any(note.kind == PINNED_NOTE for note in task.notes[:1]):
+        return "pinned, so it was not called"
     if task.attempts > 1:
         parts.append(f"{task.attempts} attempts")
     if task.questions and task.status == "done":
@@ -73,7 +77,7 @@ def outcome(trace: Trace, task: Task) -> str:
 
 
 def facts(trace: Trace, crossing: Crossing) -> list[tuple[str, str]]:
-    found = [] if crossing.kind == "route" else [("Kind", _KINDS[crossing.kind])]
+    found = [] if crossing.kind in ("route", "direct") else [("Kind", _KINDS[crossing.kind])]
     if crossing.router:
         found.append(("Router", crossing.router))
     if crossing.kind == "route":
@@ -93,7 +97,7 @@ def facts(trace: Trace, crossing: Crossing) -> list[tuple[str, str]]:
     if crossing.path:
         found.append(("Inside", crossing.path))
     if target := trace.target_of(crossing):
-        found.append(("Target", outcome(trace, target)))
+        found.append(("Then", f"{local_name(target.node)}: {outcome(trace, target)}"))
     return found
 
 
@@ -125,7 +129,9 @@ def crossing_rows(trace: Trace, crossing: Crossing) -> list[Row]:
     if step := log.step_of(crossing):
         return state_rows(trace, step)
     task = log.tasks[crossing.task]
-    return [Row(key, light(value)) for key, value in log.input_of(task).items()] + update_rows(task)
+    return [Row(key, light(value)) for key, value in trace.input_of(task).items()] + update_rows(
+        task
+    )
 
 
 def update_rows(task: Task) -> list[Row]:

@@ -7,11 +7,17 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QScrollArea, QSpinBox, QWidget
 
 from edgewise.errors import GraphError
-from edgewise.graph.topology import Topology
+from edgewise.graph.topology import Edge, Topology
 from edgewise.host.protocol import Loaded, Start
+from edgewise.trace.records import Step
 from edgewise_editor.debugger.form import Form
+from edgewise_editor.debugger.inputs import StateEdit
+from edgewise_editor.debugger.names import edge_text, node_text
 from edgewise_editor.debugger.schemas import input_schema
+from edgewise_editor.debugger.trace import Trace
 from edgewise_editor.panels.widgets import button, column, label, row
+
+TakesEdits = Callable[[dict[str, Any]], None]
 
 
 class Fitted(QScrollArea):
@@ -148,3 +154,38 @@ class InputDialog(FormDialog):
     def _begin(self, entered: Any) -> None:
         context = self.context.value() if self.context else self._last.context
         self._start(Start(entered, context=context, recursion_limit=self.limit.value() or None))
+
+
+def condition_dialog(
+    parent: QWidget, at: str | Edge, condition: str, accept: Callable[[str], None]
+) -> FormDialog:
+    form = Form({"type": "string"}, "Condition")
+    if condition:
+        form.set_value(condition)
+    title = f"Break before {node_text(at)}" if isinstance(at, str) else f"Break on {edge_text(at)}"
+    advice = "Only when this Python expression over the state is true, as in len(log) > 3"
+    dialog = FormDialog(parent, title, advice, form, "Set", lambda text: accept(text.strip()))
+    form.as_json.hide()
+    return dialog
+
+
+def edit_dialog(parent: QWidget, trace: Trace, step: Step, accept: TakesEdits) -> FormDialog:
+    title = f"State after step {step.number}"
+    advice = "Values are replaced without reducers, and this step's routers are asked again."
+    form, edit = _state_form(trace, step)
+    return FormDialog(parent, title, advice, form, "Apply", lambda v: accept(edit.changes(v)))
+
+
+def fork_dialog(parent: QWidget, trace: Trace, step: Step, accept: TakesEdits) -> FormDialog:
+    title = f"Fork #{trace.info.number} after step {step.number}"
+    advice = "A new run goes on from here with the current code. You may change the state first."
+    form, edit = _state_form(trace, step)
+    return FormDialog(parent, title, advice, form, "Fork", lambda v: accept(edit.changes(v)))
+
+
+def _state_form(trace: Trace, step: Step) -> tuple[Form, StateEdit]:
+    declared = {"properties": {}} if step.path else input_schema(trace.topology)[0]
+    edit = StateEdit(trace.state(step), declared)
+    form = Form(edit.schema, "State")
+    form.set_value(edit.values)
+    return form, edit

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from edgewise.trace.records import Note, Task
 from edgewise.trace.values import Value
-from edgewise_editor.debugger.trace import node_text
+from edgewise_editor.debugger.names import node_text
 from edgewise_editor.debugger.values import light
 
 Tone = Literal["heading", "text", "muted", "red", "purple", "accent"]

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 from edgewise.trace.records import RunInfo
 from edgewise_editor.debugger.clock import age
 from edgewise_editor.debugger.control import Control
-from edgewise_editor.debugger.trace import node_text
+from edgewise_editor.debugger.names import node_text
 from edgewise_editor.panels.widgets import (
     DETAIL,
     VALUE,

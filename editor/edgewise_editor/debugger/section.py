@@ -17,8 +17,9 @@ from edgewise_editor.debugger.crossings import (
     state_rows,
     update_rows,
 )
+from edgewise_editor.debugger.names import edge_text, local_name
 from edgewise_editor.debugger.stage import Stage
-from edgewise_editor.debugger.trace import Trace, edge_text, local_name
+from edgewise_editor.debugger.trace import Trace
 from edgewise_editor.debugger.value_tree import ValueTree
 from edgewise_editor.debugger.values import Row, light, rows_of
 from edgewise_editor.panels.widgets import ShortLabel, button, column, label, row, tooltip
@@ -133,7 +134,7 @@ class RunSection(QWidget):
         found += [("Worker", task.worker)] if task.worker else []
         found += [("Raised", f"{f.type}: {f.message}") for f in task.failures[-3:]]
         found += [("Answer", q.answer.preview(80)) for q in task.questions if q.answer]
-        read = [Row(key, light(value)) for key, value in trace.log.input_of(task).items()]
+        read = [Row(key, light(value)) for key, value in trace.input_of(task).items()]
         if task.payload:
             read = rows_of(light(task.payload), "payload")
         return f"step {task.step}", found, [("WROTE", update_rows(task)), ("READ", read)]
@@ -151,6 +152,8 @@ class RunSection(QWidget):
             )
             return f"step {step.number}", writer, [("VALUE", rows)]
         found = [("Run", f"#{trace.info.number}, {trace.info.status}")]
+        if trace.info.fork:
+            found.append(("Fork of", f"#{trace.info.parent}"))
         for join in trace.log.waiting():
             found.append(("Join", f"{join.target} waits for {', '.join(join.awaited)}"))
         title = "RESULT" if trace.info.status == "done" else "STATE"

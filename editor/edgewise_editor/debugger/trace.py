@@ -8,30 +8,18 @@ from itertools import filterfalse
 from operator import attrgetter
 
 from edgewise.collector import collector_paused
-from edgewise.graph.topology import END, SEPARATOR, START, Edge, Topology
+from edgewise.graph.topology import END, START, Edge, Topology
+from edgewise.trace.diff import in_declared_order
 from edgewise.trace.log import News, RunLog
 from edgewise.trace.records import Crossing, Note, RunInfo, Step, Task, prefix_of, task_id
 from edgewise.trace.values import Value
 from edgewise_editor.canvas.overlay import NodeRun, NodeStatus
 from edgewise_editor.debugger.clock import GAP, Clock
+from edgewise_editor.debugger.names import local_name
 
 _EDGE = attrgetter("source", "target", "kind", "label")
 _END = attrgetter("end")
 _SUPERSEDED = attrgetter("superseded")
-
-
-def local_name(node: str) -> str:
-    return node.rpartition(SEPARATOR)[2]
-
-
-def node_text(node: str) -> str:
-    """A node's id as people read it."""
-    name = local_name(node)
-    return node.removesuffix(name) + {START: "START", END: "END"}.get(name, name)
-
-
-def edge_text(edge: Edge | Crossing) -> str:
-    return f"{node_text(edge.source)} → {node_text(edge.target)}"
 
 
 class _Totals:
@@ -130,10 +118,10 @@ class Trace:
 
     def state(self, step: Step | None = None) -> dict[str, Value]:
         """The state after a step, or the last one, in the order in which its keys are declared."""
-        state = self.log.state(step)
-        return {
-            key.name: state[key.name] for key in self.topology.keys if key.name in state
-        } | state
+        return in_declared_order(self.topology, self.log.state(step))
+
+    def input_of(self, task: Task) -> dict[str, Value]:
+        return in_declared_order(self.topology, self.log.input_of(task))
 
     def end_of(self, task: Task) -> float:
         """When a task's last attempt ended, or else how far it has come."""

@@ -22,8 +22,8 @@ from PySide6.QtWidgets import (
 
 from edgewise_editor.debugger.crossings import Span, carried, outcome, spans, why
 from edgewise_editor.debugger.following import Following
+from edgewise_editor.debugger.names import edge_text
 from edgewise_editor.debugger.scrubber import Scrubber
-from edgewise_editor.debugger.trace import edge_text
 from edgewise_editor.debugger.viewer import Viewer
 from edgewise_editor.panels.widgets import EmptyHint, tooltip
 from edgewise_editor.theme import font, theme

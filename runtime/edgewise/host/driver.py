@@ -13,13 +13,14 @@ from typing import Any
 from edgewise import telemetry
 from edgewise.engine.context import note
 from edgewise.errors import GraphError, ResumeError, StoreError, did_you_mean
-from edgewise.graph.topology import DrawnEdges
 from edgewise.host.adapter import Adapter, StandIn, Watch
 from edgewise.host.capture import Capture
+from edgewise.host.conditions import Judge
 from edgewise.host.failures import UNFIT, culprit, describe, put_down_to_input
 from edgewise.host.gate import Arrival, Boundary, Gate
 from edgewise.host.outbox import Outbox
 from edgewise.host.protocol import (
+    PINNED_NOTE,
     Finished,
     Fork,
     Held,
@@ -59,7 +60,7 @@ class Driver:
         self._expanded = adapter.topology.expanded()
         source = decode_source(Path(load.module).read_bytes())
         self._origin = Origin(load.module, name, adapter.engine, adapter.topology, source)
-        self.gate = Gate(DrawnEdges(self._expanded), self._crossed, self._held)
+        self.gate = Gate(Judge(self._expanded), self._crossed, self._held)
 
     @cached_property
     def _store(self) -> RunStore:
@@ -115,7 +116,7 @@ class Driver:
                 if not steps:
                     raise ResumeError(f"Run {log.info.number} has no step {request.step}.")
                 self.gate.expect(Arrival(request.path, request.edits, request.hold))
-                return self._adapter.fork(run, steps[-1], watch)
+                return self._adapter.fork(run, steps[request.edition], watch)
 
     def _launch(self, start: Start) -> Launch:
         config: dict[str, Any] = {"configurable": start.configurable}
@@ -197,7 +198,7 @@ class Driver:
 
 
 def _stand_in(output: Any, state: Any) -> Any:
-    note("pinned", True)
+    note(PINNED_NOTE, True)
     return output()
 
 

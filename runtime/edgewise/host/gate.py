@@ -4,11 +4,10 @@ import queue
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from types import CodeType
 from typing import Any, Protocol
 
-from edgewise.graph.topology import DrawnEdges, Edge
+from edgewise.errors import GraphError
+from edgewise.host.conditions import Judge
 from edgewise.host.conform import conform
 from edgewise.host.failures import describe
 from edgewise.host.protocol import Breakpoint, EditState, Held, Pause, Proceed
@@ -50,14 +49,14 @@ class Gate:
 
     def __init__(
         self,
-        drawn: DrawnEdges,
+        judge: Judge,
         crossed: Callable[[Sequence[Crossing]], None],
         held: Callable[[Held | None], None],
     ) -> None:
         self.breakpoints: Sequence[Breakpoint] = ()
         self.requests = 0
         self._counting = threading.Lock()
-        self._drawn = drawn
+        self._judge = judge
         self._crossed = crossed
         self._held = held
         self._turn = threading.Lock()
@@ -116,6 +115,8 @@ class Gate:
             try:
                 self._edit(boundary, order.values)
                 problem = None
+                places = self._judge.places(boundary.crossings, boundary.next)
+                hit = hit if hit and hit.at in places else None
             except Exception as error:
                 problem = describe(error).message
 
@@ -126,25 +127,12 @@ class Gate:
         self._crossed([crossing for crossing in boundary.crossings if crossing.edge not in before])
 
     def _hit(self, boundary: Boundary) -> tuple[Breakpoint | None, str | None]:
-        places: set[Edge | str | None] = set(boundary.next)
-        for crossing in boundary.crossings:
-            places |= {crossing.edge, self._drawn.match(crossing.edge)}
+        places = self._judge.places(boundary.crossings, boundary.next)
         for point in self.breakpoints:
-            if point.at not in places:
-                continue
             try:
-                if _holds(point.condition.strip(), boundary.state):
+                if point.at in places and self._judge.holds(point.condition, boundary.state):
                     return point, None
-            except Exception as error:
+            except GraphError as error:
                 # Running past it in silence would hide a mistyped condition.
-                return point, f"The condition {point.condition} gave {describe(error).message}"
+                return point, str(error)
         return None, None
-
-
-def _holds(condition: str, state: Mapping[str, Any]) -> bool:
-    return not condition or bool(eval(_compiled(condition), {"state": dict(state), **state}))
-
-
-@lru_cache
-def _compiled(condition: str) -> CodeType:
-    return compile(condition, "<condition>", "eval")

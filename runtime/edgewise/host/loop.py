@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager
 from contextvars import copy_context
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -32,7 +32,8 @@ def entered(manager: AbstractAsyncContextManager[T]) -> Iterator[T]:
             await over.wait()
 
     holder = loop.create_task(hold(), context=_context)
-    wait_for(asyncio.wait([given, holder], return_when=asyncio.FIRST_COMPLETED))
+    either: list[asyncio.Future[Any]] = [given, holder]
+    wait_for(asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED))
     if holder.done():
         holder.result()
     try:

@@ -6,6 +6,9 @@ from typing import Any, Literal
 
 from edgewise.graph.topology import Edge, Topology
 
+# The kind of note that a task has if a pin stood in for its node.
+PINNED_NOTE = "pinned"
+
 
 @dataclass(frozen=True, slots=True)
 class Breakpoint:
@@ -80,13 +83,17 @@ class Resume:
 
 @dataclass(frozen=True, slots=True)
 class Fork:
-    """A new run that goes on from the end of a step of `run`, in the graph at `path`."""
+    """A new run that goes on from the end of a step of `run`, in the graph at `path`.
+
+    A step that was edited has several states: `edition` 0 is its own, and -1 that of the last edit.
+    """
 
     run: str
     step: int
     edits: dict[str, Any] = field(default_factory=dict)
     hold: bool = False
     path: str = ""
+    edition: int = -1
 
 
 @dataclass(frozen=True, slots=True)

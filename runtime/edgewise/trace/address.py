@@ -1,7 +1,8 @@
-"""Where a shared store is: a `postgresql://` URL, or the path of a SQLite file."""
+"""Where a store is: a `postgresql://` URL, the path of a SQLite file, or within a project."""
 
+import os
 import re
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from edgewise.errors import StoreError
 
@@ -35,3 +36,13 @@ def without_password(address: str) -> str:
     scheme, user, place, query = url.groups("")
     kept = "&".join(part for part in query.split("&") if not _SECRET_PARAMETER.match(part))
     return f"{scheme}{user and user + '@'}{place}{kept and '?' + kept}"
+
+
+def moved_along(root: Path, module: str) -> str:
+    """Where a stored run's module is, now that the project with the store is at `root`."""
+    if Path(module).is_relative_to(root):
+        return module
+    # This takes either kind of slash.
+    parts = PureWindowsPath(module).parts
+    places = (root.joinpath(*parts[start:]) for start in range(1, len(parts)))
+    return str(next(filter(os.path.isfile, places), module))

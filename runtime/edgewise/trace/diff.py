@@ -9,9 +9,11 @@ from operator import attrgetter
 from typing import Any, Final
 
 from edgewise.collector import collector_paused
+from edgewise.graph.topology import Topology
 from edgewise.trace.log import RunLog
 from edgewise.trace.records import Crossing, owner_of
 from edgewise.trace.store import RunRef, RunStore
+from edgewise.trace.values import Value
 
 
 class Absent(Enum):
@@ -55,7 +57,13 @@ def compare(store: RunStore, run_a: RunRef, run_b: RunRef) -> Comparison:
 def _outcome(store: RunStore, run: RunRef) -> tuple[dict[str, Any], list[Crossing]]:
     """Only this is kept of one log, so that the next can have its memory."""
     log = store.log(run)
-    return {key: value.json() for key, value in log.state().items()}, path_taken(log)
+    state = in_declared_order(store.topology(run), log.state())
+    return {key: value.json() for key, value in state.items()}, path_taken(log)
+
+
+def in_declared_order(topology: Topology, state: dict[str, Value]) -> dict[str, Value]:
+    """A state in the order in which its keys are declared."""
+    return {key.name: state[key.name] for key in topology.keys if key.name in state} | state
 
 
 @collector_paused()

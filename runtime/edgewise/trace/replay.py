@@ -97,18 +97,8 @@ class Replay:
         task.status, task.start, task.left = "done", start / 1e6, False
         task.end = end = (start + took) / 1e6
         label, router, untaken = route or (None, None, ())
-        crossing = Crossing(
-            number,
-            task.node,
-            prefix + target,
-            kind,
-            label,
-            path,
-            id,
-            end,
-            router,
-            tuple(untaken),
-        )
+        to = prefix + target
+        crossing = Crossing(number, task.node, to, kind, label, path, id, end, router, (*untaken,))
         task.crossings = (crossing,)
         self.crossings.append(crossing)
         update: tuple[tuple[str, Value], ...] = ()

@@ -3,18 +3,19 @@
 import json
 import os
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 from operator import itemgetter
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
 from edgewise.errors import Busy, StoreError
 from edgewise.graph.topology import Topology
 from edgewise.packages import require_packages
-from edgewise.trace.address import absolute, is_url
+from edgewise.trace.address import absolute, is_url, moved_along
 from edgewise.trace.backend import Backend
 from edgewise.trace.leases import Leases
 from edgewise.trace.log import RunLog
@@ -65,8 +66,7 @@ class RunStore:
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._root: Path | None = None
-        self._modules: dict[str, str] = {}
+        self._module_now: Callable[[str], str] = str
         self.leases = Leases(backend)
 
     @classmethod
@@ -92,7 +92,7 @@ class RunStore:
                     f"Cannot store runs in {path.parent}: {error.strerror}."
                 ) from error
         store = cls.open(path, create)
-        store._root = root.resolve()
+        store._module_now = cache(partial(moved_along, root.resolve()))
         return store
 
     @classmethod
@@ -157,10 +157,10 @@ class RunStore:
 
     def earlier_code(self, log: RunLog) -> list[EarlierCode]:
         """Oldest first."""
-        changes = [(note.time, *note.data.load()) for note in code_changes(log)]
+        changes = [(note.time, note.data.load()) for note in code_changes(log)]
         return [
             EarlierCode(time, self._topology(topology), self._backend.blob(source).decode())
-            for time, topology, source in changes
+            for time, (topology, source) in changes
         ]
 
     def _topology(self, digest: str) -> Topology:
@@ -299,16 +299,6 @@ class RunStore:
         columns["fork"] = bool(columns["fork"])
         columns["module"] = self._module_now(columns["module"])
         return RunInfo(**{name: columns[name] for name in _INFO})
-
-    def _module_now(self, stored: str) -> str:
-        """A project's store goes along when the project is moved, renamed or copied."""
-        root = self._root
-        if stored not in self._modules and root and not Path(stored).is_relative_to(root):
-            # This takes either kind of slash.
-            parts = PureWindowsPath(stored).parts
-            places = (root.joinpath(*parts[start:]) for start in range(1, len(parts)))
-            self._modules[stored] = str(next(filter(os.path.isfile, places), stored))
-        return self._modules.setdefault(stored, stored)
 
 
 def code_changes(log: RunLog) -> list[Note]:

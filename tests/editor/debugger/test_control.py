@@ -27,6 +27,7 @@ def test_break_edit_step_fork_run_alone_and_pin(tester_of, triage, engine):
     tester.click("Edit state")
     tester.submit(intent="question")
     tester.until(lambda: "before draft" in tester.messages)
+    assert tester.messages == "Paused after step 1, before draft."
     assert tester.column(WHY)[1:] == ['not taken: by_intent = "bug"', 'by_intent = "question"']
     assert BUG not in tester.overlay.edges
     assert "file_ticket" not in tester.overlay.nodes
@@ -53,7 +54,7 @@ def test_break_edit_step_fork_run_alone_and_pin(tester_of, triage, engine):
     tester.submit(email="another crash")
     tester.wait()
     assert [run[:2] for run in tester.runs] == ["#2", "#1"]
-    assert tester.section.facts == {"Run": "#2, paused"}
+    assert tester.section.facts == {"Run": "#2, paused", "Fork of": "#1"}
     tester.pick_run(0)
     assert tester.bench.past is None
     assert "classify → file_ticket" in tester.column(EDGE)
@@ -61,6 +62,15 @@ def test_break_edit_step_fork_run_alone_and_pin(tester_of, triage, engine):
         "bug",
         "Thanks for your question report.",
     )
+    tester.select("draft")
+    assert tester.section.facts["Took"] == "pinned, so it was not called"
+
+    tester.pick_run(1)
+    tester.pick_crossing(1)
+    tester.click("Fork from here")
+    tester.submit()
+    tester.wait()
+    assert tester.column(EDGE)[1:3] == ["classify → file_ticket", "file_ticket → draft"]
 
 
 def test_a_breakpoint_holds_only_when_its_condition_is_true(tester, tester_of, triage):

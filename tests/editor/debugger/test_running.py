@@ -86,7 +86,7 @@ def test_input_that_is_not_json_keeps_the_form_open(tester_with):
     tester.press("F5")
     tester.enter_dialog()
     tester.type("1,\n")
-    assert tester.control.dialog.problem.text() == "n is not JSON: Extra data (line 1, column 2)."
+    assert tester.control.dialog.problem.text() == "n is not JSON: Extra data at line 1, column 2."
     assert tester.runs == []
 
 
@@ -200,7 +200,7 @@ def test_sends_retries_output_and_a_question_inside_a_subgraph(tester_with, engi
     assert kinds == [["done"], ["done", "failed"]]
     tester.pick_crossing(1)
     assert tester.section.trees[0].lines() == [("item", '"b"')]
-    assert "2 attempts" in tester.section.facts["Target"]
+    assert "2 attempts" in tester.section.facts["Then"]
 
     tester.tab(tester.debugger.output)
     output = tester.debugger.output.text.toPlainText()

@@ -93,7 +93,15 @@ def test_a_condition_decides_whether_a_breakpoint_holds(lab):
 def test_a_condition_that_raises_holds_and_says_why(lab):
     held = lab.send(breaking_at("small", condition="mdoe == 1"), PLAIN)
 
-    assert "mdoe" in held.problem
+    assert held.problem == 'The state has no key "mdoe". Did you mean "mode"?'
+    lab.send(Proceed())
+
+
+def test_a_key_with_no_value_yet_is_none_in_a_condition(lab):
+    assert lab.send(breaking_at("small", condition="len(verdict) > 1"), PLAIN).status == "done"
+    held = lab.send(breaking_at("small", condition="verdict == 'no' or mode == 'plain'"), PLAIN)
+
+    assert (held.next, held.problem) == (("note", "small"), None)
     lab.send(Proceed())
 
 

@@ -6,7 +6,8 @@ from langgraph.graph import StateGraph as LangGraphBuilder
 from langgraph.types import Send as LangGraphSend
 
 from edgewise import START, Send, StateGraph
-from edgewise.graph.topology import DrawnEdges, Topology
+from edgewise.graph.topology import Topology
+from edgewise.host.conditions import Judge
 from edgewise.host.gate import Gate
 from edgewise.host.protocol import Breakpoint, EditState, Pause, Proceed
 from tests.runtime.host.player import Player
@@ -36,7 +37,7 @@ def obeying(*orders):
             holds.append(hold)
             gate.order(left.pop(0) if left else Proceed())
 
-    gate = Gate(DrawnEdges(Topology()), lambda crossings: None, held)
+    gate = Gate(Judge(Topology()), lambda crossings: None, held)
     gate.admit()
     return gate, holds
 

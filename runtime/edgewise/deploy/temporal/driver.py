@@ -17,9 +17,9 @@ from edgewise.deploy.temporal.worker import work
 from edgewise.engine.restore import restored_state, restored_writes
 from edgewise.engine.signals import Paused
 from edgewise.graph.state import Rejected, Writes
-from edgewise.graph.topology import DrawnEdges
 from edgewise.host.adapter import Adapter, EdgewiseAdapter, Watch
 from edgewise.host.capture import Capture
+from edgewise.host.conditions import Judge
 from edgewise.host.driver import Driver
 from edgewise.host.gate import Boundary
 from edgewise.host.loop import wait_for
@@ -117,9 +117,9 @@ class TemporalDriver(Driver):
 
     async def _serve(self, request: Work) -> None:
         """Async nodes get this loop, so Temporal's own work goes on however they block."""
-        drawn, loop = DrawnEdges(self._expanded), asyncio.get_running_loop()
+        judge, loop = Judge(self._expanded), asyncio.get_running_loop()
         program = Program(
-            request.name, self._graph, drawn, self._store, loop, self._capture, self._stand_ins
+            request.name, self._graph, judge, self._store, loop, self._capture, self._stand_ins
         )
         serving = work(program, self._address, self._queue, request.tasks)
         await asyncio.to_thread(asyncio.run, serving)
@@ -188,5 +188,5 @@ class TemporalDriver(Driver):
             raise rejected.error from None
         return to_json(plan.keys.shown(plan.keys.view(plan.output, state)))
 
-    def _failed(self, error: BaseException, node: str | None) -> Finished:
-        return error.finished if isinstance(error, _Ended) else super()._failed(error, node)
+    def _failed(self, error: BaseException, request: Request) -> Finished:
+        return error.finished if isinstance(error, _Ended) else super()._failed(error, request)

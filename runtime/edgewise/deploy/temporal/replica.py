@@ -31,9 +31,9 @@ from edgewise.engine.signals import Paused
 from edgewise.engine.task import Task
 from edgewise.errors import InvalidUpdateError, StoreError
 from edgewise.graph.state import State, isolated
-from edgewise.graph.topology import DrawnEdges
 from edgewise.host.adapter import StandIn
 from edgewise.host.capture import Capture
+from edgewise.host.conditions import Judge
 from edgewise.host.failures import culprit, describe
 from edgewise.host.gate import Gate
 from edgewise.host.protocol import Finished, Held, Pause
@@ -56,7 +56,7 @@ class Program:
 
     worker: str
     graph: CompiledGraph
-    drawn: DrawnEdges
+    judge: Judge
     store: RunStore
     loop: AbstractEventLoop
     capture: Capture
@@ -250,7 +250,7 @@ class Replica:
         return self._board.attempts[task]
 
     def _gate(self) -> Gate:
-        gate = Gate(self._program.drawn, lambda crossings: None, _hold)
+        gate = Gate(self._program.judge, lambda crossings: None, _hold)
         gate.admit()
         return gate
 
