@@ -151,6 +151,14 @@ def ours(path, count):
     canvas.choose([])
     canvas.fit()
     rest(hand, canvas)
+    corner = canvas.rect().adjusted(16, 16, 0, 0).topLeft()
+    across = (canvas.rect().bottomRight() - corner * 2) / (FRAMES + 1)
+    box = hand.drag(corner, step=across.toTuple())[0]
+    assert len(canvas.selection) > count / 2
+    drag_all = hand.drag(canvas.point_of(names[0]))[0]
+    window.bench.undo()
+    canvas.choose([])
+    rest(hand, canvas)
     zoom = []
     while canvas.camera.zoom < 1.5:
         zoom.append(hand.wheel(1))
@@ -170,6 +178,8 @@ def ours(path, count):
         "memory": memory,
         "pan": pan,
         "drag": drag,
+        "box select": box,
+        "drag all": drag_all,
         "zoom": zoom,
         "close pan": close_pan,
         "close drag": close_drag,
@@ -301,7 +311,7 @@ def main():
         count = 20_000 if LARGE else 5000
         we = measure(ours, count)
         against_limit(f"Load {count:,} nodes", we["load"], "ms")
-        for key in ("pan", "zoom", "drag", "close pan", "close drag"):
+        for key in ("pan", "zoom", "drag", "box select", "drag all", "close pan", "close drag"):
             against_limit(f"{count:,} nodes: {key}, median frame", median(we[key]), "ms", 16)
             against_limit(f"{count:,} nodes: {key}, slowest frame", max(we[key]), "ms", 16)
         for work, times in measure(gestures, 200).items():

@@ -83,12 +83,12 @@ class Plan:
     def _gaps(self, xs: Sequence[float], count: int) -> list[float]:
         sideways: list[list[tuple[float, int]]] = [[] for _ in range(count)]
         twins = Counter((a, b) for a, b, has_label in self._edges if has_label)
-        labels = Counter(a for a, _ in twins.elements())
+        labels = Counter(self._rows[a] for a, _ in twins.elements())
         tiers = [0] * count
         for a, b, has_label in self._edges:
             top, bottom = self._rows[a], self._rows[b]
             if has_label and bottom > top:
-                tiers[top] = min(8, max(tiers[top], twins[a, b] - 1, 1 + labels[a] // 5))
+                tiers[top] = min(8, max(tiers[top], twins[a, b] - 1, 1 + labels[top] // 5))
             if xs[a] != xs[b]:
                 for row in {top, max(bottom - 1, 0)}:
                     sideways[row] += (min(xs[a], xs[b]), 1), (max(xs[a], xs[b]), -1)
@@ -127,6 +127,10 @@ def _rows(count: int, pairs: Iterable[tuple[int, int]]) -> tuple[list[int], list
     for a, b in pairs:
         if a != end and b != 0:
             targets[a][b] = None
+    # Of two nodes that lead to each other, the one nearer to START goes on top.
+    hops = _hops_from_start(targets)
+    for a in hops:
+        targets[a] = {b: None for b in targets[a] if not (hops[b] < hops[a] and a in targets[b])}
     reached = {b for each in targets for b in each}
     order = _downhill_order(targets, sorted(range(count), key=lambda node: node in reached))
     place = {node: index for index, node in enumerate(order)}
@@ -136,6 +140,16 @@ def _rows(count: int, pairs: Iterable[tuple[int, int]]) -> tuple[list[int], list
         rows[b] = max(rows[b], rows[a] + 1)
     rows[end] = max(rows[:end]) + 1
     return rows, links
+
+
+def _hops_from_start(targets: Sequence[Iterable[int]]) -> dict[int, int]:
+    hops, queue = {0: 0}, [0]
+    for node in queue:
+        for target in targets[node]:
+            if target not in hops:
+                hops[target] = hops[node] + 1
+                queue.append(target)
+    return hops
 
 
 def _downhill_order(targets: Sequence[Iterable[int]], roots: Iterable[int]) -> list[int]:

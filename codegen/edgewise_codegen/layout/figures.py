@@ -44,6 +44,16 @@ class Box:
         return self.part if isinstance(self.part, str) else self.part.source
 
     @property
+    def port(self) -> Point:
+        """Where a new edge is drawn from."""
+        return self.rect.center[0], self.rect.bottom
+
+    @property
+    def heading(self) -> Rect:
+        """The box without what an expanded subgraph adds to it."""
+        return self.rect._replace(bottom=self.rect.top + CARD_HEIGHT) if self.inner else self.rect
+
+    @property
     def radius(self) -> float:
         return PILL_HEIGHT / 2 if self.shape in ("start", "end", "pill") else 9
 

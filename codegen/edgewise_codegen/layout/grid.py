@@ -130,7 +130,8 @@ def free_lanes(way: Rect, around: Surroundings) -> Generator[None, None, list[fl
     yield
     taken |= {(r[axis] - TRACK, r[axis + 2] + TRACK) for r in marks if r[1 - axis] != r[3 - axis]}
     yield
-    lanes, reached = [], -inf
+    lanes: list[float] = []
+    reached = -inf
     for low, high in sorted(taken):
         if low >= reached:
             lanes += reached, low

@@ -123,7 +123,7 @@ def make_room(
 
 
 def inserted(diagram: "Diagram", wire: Wire, name: str) -> dict[str, Point] | None:
-    """The positions with a new card in `wire`, if that leads down and is too short to hold one."""
+    """The positions with the card `name` in `wire`, if that leads down and is too short."""
     source, target = wire.source.rect, wire.target.rect
     top = source.bottom + ROW_GAP + (ROOM_FOR_LABELS if wire.edge.label else 0)
     lacking = top + CARD_HEIGHT + ROW_GAP - target.top
@@ -138,7 +138,8 @@ def inserted(diagram: "Diagram", wire: Wire, name: str) -> dict[str, Point] | No
 
     def others(area: Rect) -> list[Rect]:
         near = diagram.index.within(area._replace(top=area.top - shift))
-        return [b.rect.moved(0, shift * (diagram.positions[b.owner][1] > level)) for b in near]
+        moved = ((box, positions[box.owner][1] - diagram.positions[box.owner][1]) for box in near)
+        return [box.rect.moved(0, dy) for box, dy in moved if box.owner != name]
 
     wish = x, on_grid((x, top + CARD_HEIGHT / 2))[1]
     return positions | {name: free_spot(NEW_CARD.extent(), wish, others)}

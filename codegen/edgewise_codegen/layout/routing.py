@@ -53,7 +53,7 @@ class Attempt:
 
 
 CAREFUL = (
-    Attempt(margin=130, clearance=TRACK, greed=1.0, steps=2_000),
+    Attempt(margin=130, clearance=TRACK, greed=1.0, steps=4_000),
     Attempt(margin=260, clearance=TRACK, greed=1.5, steps=6_000, spacing=(6, 6)),
 )
 HASTY = (

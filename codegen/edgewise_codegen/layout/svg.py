@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from html import escape
+from textwrap import wrap
 
 from edgewise.graph.topology import Topology
 from edgewise_codegen.layout.colors import MONO, SANS, Colors, box_colors, load_colors, role_look
@@ -77,8 +78,6 @@ def _box(box: Box, colors: Colors) -> Iterator[str]:
 
 
 def _note(note: Note, colors: Colors) -> Iterator[str]:
-    from textwrap import wrap
-
     yield _rect(note.rect, 6, colors.amber_soft, "none")
     room = note.width - 24
     rows = []

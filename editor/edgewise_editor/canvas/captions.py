@@ -6,7 +6,6 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QFontMetricsF, QPainter
 
 from edgewise.graph.topology import Edge
-from edgewise_codegen.layout.figures import Box
 from edgewise_codegen.layout.file import Note
 from edgewise_codegen.layout.strokes import STROKES
 from edgewise_editor.canvas.faces import CENTER, scalable_font, write
@@ -40,7 +39,7 @@ def tooltip(scene: Scene, hit: Hit) -> str:
     if isinstance(item, Edge):
         lines.append(STROKES[item.kind].meaning)
     elif isinstance(item, str):
-        if (found := scene.locate(item)) and isinstance(found[0], Box) and (node := found[0].node):
+        if (box := scene.box_of(item)) and (node := box.node):
             lines += [f"Writes {', '.join(node.writes)}"] if node.writes else []
             lines += ["Waits until nothing else can run"] if node.defer else []
         lines += ["Its output is pinned"] if item in scene.pinned else []

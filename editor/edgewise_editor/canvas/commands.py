@@ -12,7 +12,6 @@ from edgewise.graph.topology import SEPARATOR, Router
 from edgewise_codegen.edits.kinds import Edit
 from edgewise_codegen.layout import placement
 from edgewise_codegen.layout.automatic import Plan
-from edgewise_codegen.layout.figures import Box
 from edgewise_codegen.layout.file import Layout, Note
 from edgewise_codegen.layout.geometry import Point, Rect
 from edgewise_codegen.model import Graph
@@ -42,9 +41,8 @@ class EditableSurface(Surface):
         return next(reversed(self.scene.selected), None)
 
     def show_graph(self, graph: Graph | None, layout: Layout, *, read_only: bool = False) -> None:
-        before = self.scene.graph
+        same = self.scene.shows(graph)
         super().show_graph(graph, layout, read_only=read_only)
-        same = graph and before and (graph.path, graph.id) == (before.path, before.id)
         if self.editor and not (same and self.scene.present([self.editor.item])):
             self.editor.close(keep=False)
 
@@ -54,8 +52,8 @@ class EditableSurface(Surface):
             self.editor.close(keep=True)
 
     def is_subgraph(self, item: Item) -> bool:
-        found = self.scene.locate(item) if isinstance(item, str) else None
-        return bool(found and isinstance(box := found[0], Box) and box.node and box.node.subgraph)
+        box = self.scene.box_of(item)
+        return bool(box and box.node and box.node.subgraph)
 
     def can_rename(self, item: Item) -> bool:
         scene = self.scene
@@ -68,13 +66,15 @@ class EditableSurface(Surface):
         elif not isinstance(item, Note):
             self.activated.emit(item)
 
-    def go_inside(self, item: Item) -> None:
-        """Open the expanded subgraph that holds `item`, where it can be edited, and select it."""
-        outer = self.scene.graph
-        if holder := self.scene.holder_of(item):
+    def go_inside(self, item: Item) -> bool:
+        """Open the expanded subgraph that holds `item` and select it there. False on failure."""
+        outer, holder = self.scene.graph, self.scene.holder_of(item)
+        if holder:
             self.subgraph_opened.emit(holder)
-            if self.scene.graph is not outer:
-                self.choose([unprefixed(item, holder + SEPARATOR)])
+        if not holder or isinstance(item, Note) or self.scene.graph is outer:
+            return False
+        self.choose([unprefixed(item, holder + SEPARATOR)])
+        return True
 
     def rename(self, item: Item | None = None) -> None:
         """Open a field on `item`, by default the selected one, for its name or its text.

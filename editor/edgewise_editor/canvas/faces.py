@@ -42,10 +42,8 @@ def write(
     metrics = QFontMetricsF(style)
     width = metrics.horizontalAdvance(text)
     if width > rect.width():
-        text, width = (
-            metrics.elidedText(text, Qt.TextElideMode.ElideRight, rect.width()),
-            rect.width(),
-        )
+        width = rect.width()
+        text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, width)
     painter.setFont(style)
     painter.setPen(theme.color(ink))
     painter.drawText(rect, align | Qt.TextFlag.TextDontClip, text)
@@ -89,7 +87,9 @@ def paint_face(painter: QPainter, face: Face, rect: QRectF) -> None:
         write(painter, rect, face.title, scalable_font(11, 700), face.ink, CENTER)
     painter.setOpacity(1)
     if face.breakpoint:
-        _paint_breakpoint(painter, QPointF(rect.left(), rect.top() + min(face.height, 52) / 2))
+        _paint_breakpoint(
+            painter, QPointF(rect.left(), rect.top() + min(face.height, CARD_HEIGHT) / 2)
+        )
     for index, badge in enumerate(face.badges):
         _paint_badge(painter, QPointF(rect.right() - 5 - 18 * index, rect.top()), *badge)
 

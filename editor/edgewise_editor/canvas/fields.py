@@ -12,7 +12,7 @@ from edgewise_codegen.layout.file import Note
 from edgewise_editor.canvas.faces import TEXT_LEFT
 from edgewise_editor.canvas.intent import title_of
 from edgewise_editor.canvas.scene import Item
-from edgewise_editor.theme import font
+from edgewise_editor.theme import font, set_role
 
 if TYPE_CHECKING:
     from edgewise_editor.canvas.surface import Surface
@@ -44,6 +44,7 @@ class InPlaceEditor(QObject):
             field.setStyleSheet("padding: 0 4px")
             field.selectAll()
         else:
+            set_role(field, "note")
             field.moveCursor(field.textCursor().MoveOperation.End)
         field.installEventFilter(self)
         surface.view_changed.connect(self._follow)

@@ -18,7 +18,7 @@ from edgewise_editor.canvas.camera import qrect
 from edgewise_editor.canvas.lift import Lift
 from edgewise_editor.canvas.lines import paint_lines
 from edgewise_editor.canvas.looks import Line
-from edgewise_editor.canvas.scene import Item
+from edgewise_editor.canvas.scene import Item, node_of
 from edgewise_editor.theme import theme
 
 if TYPE_CHECKING:
@@ -78,13 +78,17 @@ class BoxSelect(Gesture):
 
 
 class Move(Gesture):
-    """Drag the selection. The node in hand lines up with its neighbours, unless Alt is held."""
+    """Drag the selection. The node in hand lines up with its neighbours, unless Alt is held.
+
+    One node that has no edges yet goes into the edge that it is let go on.
+    """
 
     def __init__(self, canvas: "Canvas", start: Point, held: Item) -> None:
         super().__init__(canvas)
         scene = self.scene
         self._start = start
         self._offset: Point = (0, 0)
+        self._into: Edge | None = None
         self._nodes, self._notes = scene.selected_nodes, scene.selected_notes
         canvas.hold_view()
         self._guides: list[QLineF] = []
@@ -92,13 +96,15 @@ class Move(Gesture):
         if isinstance(held, Note):
             self._home: Point = held.x, held.y
         else:
-            self._home = scene.layout.positions[held if isinstance(held, str) else held.source]
-        if canvas.renderer.shows_detail(canvas.camera.zoom) and not isinstance(held, Note):
+            self._home = scene.layout.positions[node_of(held)]
+        detail = canvas.renderer.shows_detail(canvas.camera.zoom)
+        if detail and not isinstance(held, Note):
             near = scene.diagram.index.within(canvas.camera.visible(canvas.size()))
             names = {box.owner for box in near}.difference(self._nodes)
             self._others = sorted(scene.layout.positions[name] for name in names)
-        few = len(self._nodes) <= MOST_REROUTED_LIVE
-        if not (few and canvas.renderer.shows_detail(canvas.camera.zoom)):
+        self._loose = detail and len(scene.selected) == 1 and scene.is_loose(held)
+        # Edges must not make way for a node that is looking for one.
+        if self._loose or not detail or len(self._nodes) > MOST_REROUTED_LIVE:
             canvas.renderer.lift = Lift(scene.diagram, self._nodes)
 
     def move(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
@@ -111,16 +117,17 @@ class Move(Gesture):
         offset = place[0] - self._home[0], place[1] - self._home[1]
         if offset != self._offset:
             self._preview(offset)
+        if self._loose:
+            self._aim(self.scene.item_at(place, CARD_HEIGHT / 2))
 
     def clean_up(self, *, cancelled: bool) -> None:
         renderer = self.canvas.renderer
         if cancelled:
             self._preview((0, 0))
-        renderer.lift, renderer.moved_notes = None, {}
+        renderer.lift, renderer.moved_notes, self.scene.aimed = None, {}, None
 
     def finish(self) -> None:
-        moves = dict.fromkeys(self.scene.movable, self._off_other_cards())
-        self.canvas.propose(lambda: intent.movement(self.scene, "Move", moves))
+        self.canvas.propose(self._change)
         # If the move was not taken up, the preview must not stay.
         shown, positions = self.scene.diagram.positions, self.scene.layout.positions
         strayed = [name for name in self._nodes if shown.get(name) != positions.get(name)]
@@ -130,6 +137,19 @@ class Move(Gesture):
     def paint(self, painter: QPainter) -> None:
         painter.setPen(QPen(theme.color("accent"), 0, Qt.PenStyle.DotLine))
         painter.drawLines(self._guides)
+
+    def _aim(self, item: Item | None) -> None:
+        scene = self.scene
+        edge = item if isinstance(item, Edge) and item.kind in ("direct", "route") else None
+        editable = edge and scene.is_own(edge) and not scene.lock_on(edge)
+        self._into = scene.aimed = edge if editable else None
+        self.hint = f"Insert into {intent.title_of(self._into)}" if self._into else ""
+
+    def _change(self) -> intent.Change:
+        offset = self._off_other_cards()
+        if self._into:
+            return intent.insertion(self.scene, self._nodes[0], self._into, offset)
+        return intent.movement(self.scene, "Move", dict.fromkeys(self.scene.movable, offset))
 
     def _off_other_cards(self) -> Point:
         """A single node that is let go on another slides off it, so that neither is hidden."""
@@ -183,6 +203,8 @@ class LooseEnd(Gesture):
         self.fixed, self.head = fixed, head
         self.point = fixed.rect.center[0], fixed.rect.bottom + CARD_HEIGHT
         self.landing: Box | None = None
+        self.led = False
+        """Whether the pointer has taken the loose end anywhere."""
 
     def accepts(self, box: Box) -> bool:
         if self.head:
@@ -193,7 +215,7 @@ class LooseEnd(Gesture):
         self.landing, self.scene.aimed = box, box.part if box else None
 
     def move(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
-        self.point = point
+        self.point, self.led = point, True
         box = self.scene.box_at(point, 12)
         if box is self.fixed and not box.rect.grown(-8).contains(point):
             box = None  # Still at the port, rather than back on the card for a self-loop.
@@ -219,11 +241,12 @@ class Connect(LooseEnd):
         canvas, origin = self.canvas, self.fixed.part
         if self.landing:
             canvas.connect_parts(origin, self.landing.owner)
-        elif self.scene.box_at(self.point, 12) is None:
+        elif not self.led or self.scene.box_at(self.point, 12) is None:
             x, y = self.point
-            position = x, y + CARD_HEIGHT / 2
-            drop = replace(intent.drop_at(self.scene, position, None), wire_from=origin)
-            canvas.ask_for_node(replace(drop, host=self.fixed.owner))
+            drop = intent.drop_at(
+                self.scene, (x, y + CARD_HEIGHT / 2), None if self.led else origin
+            )
+            canvas.ask_for_node(replace(drop, wire_from=origin, host=self.fixed.owner))
 
 
 class Reconnect(LooseEnd):

@@ -33,7 +33,7 @@ from edgewise_codegen.layout.placement import (
     on_grid,
     separated,
 )
-from edgewise_editor.canvas.scene import Item, Scene, node_title
+from edgewise_editor.canvas.scene import Item, Scene, node_of, node_title
 
 PALETTE_MIME = "application/x-edgewise-palette"
 DROP_SNAP = 28
@@ -103,6 +103,14 @@ def reconnection(scene: Scene, edge: Edge, end: str | Router, *, head: bool) -> 
     else:
         edits = (Reconnect(graph, edge, source=end),)
     return Change("Reconnect", edits, scene.layout)
+
+
+def insertion(scene: Scene, name: str, edge: Edge, offset: Point) -> Change:
+    """Put a node that has no edges into `edge`, to which it was dragged by `offset`."""
+    graph = editable(scene, edge)
+    edits = Reconnect(graph, edge, target=name), Connect(graph, name, edge.target)
+    layout = _lengthened(scene, edge, name) or movement(scene, "", {name: offset}).layout
+    return Change(f"Insert {name}", edits, layout)
 
 
 def deletion(scene: Scene) -> Change | None:
@@ -202,7 +210,7 @@ def drop_at(scene: Scene, point: Point, under: Item | None) -> Drop:
         under = None
     hosts = [name for name in scene.selected_nodes if name != END]
     if under is not None and under != END:
-        host = under if isinstance(under, str) else under.source
+        host = node_of(under)
     elif len(hosts) == 1:
         host = hosts[0]
     else:
@@ -217,21 +225,39 @@ def layout_with(scene: Scene, name: str, drop: Drop) -> Layout:
     An edge that is too short to take the card is made longer, by moving down what is below it.
     """
     wish, after = drop.position, drop.under
-    wire = scene.diagram.wiring.wires.get(after) if isinstance(after, Edge) else None
-    if wire and (positions := inserted(scene.diagram, wire, name)):
-        notes = clear_of({**scene.diagram.figures, name: NEW_CARD}, positions, scene.layout.notes)
-        return Layout(positions, notes, scene.layout.expanded)
+    if isinstance(after, Edge) and (layout := _lengthened(scene, after, name)):
+        return layout
     if isinstance(after, str | Router) and (rect := scene.rect_of(after)):
-        owner = after if isinstance(after, str) else after.source
-        whole = union(box.rect for box in scene.diagram.boxes[owner])
+        whole = union(box.rect for box in scene.diagram.boxes[node_of(after)])
         step = ROW_GAP + CARD_HEIGHT / 2 + (ROOM_FOR_LABELS if isinstance(after, Router) else 0)
         wish = rect.center[0], whole.top - step if after == END else whole.bottom + step
     else:
         near = scene.diagram.index.within(Rect.around(wish, 1200, 1200))
-        places = [scene.layout.positions[box.owner] for box in near]
-        wish = lined_up(on_grid(wish), places, DROP_SNAP)[0]
-    spot = free_spot(NEW_CARD.extent(), wish, scene.obstacles)
-    return scene.layout.moved({name: spot})
+        neighbours = [scene.layout.positions[box.owner] for box in near]
+        wish = lined_up(on_grid(wish), neighbours, DROP_SNAP)[0]
+    end = scene.diagram.boxes[END][0]
+    if after == END or END in scene.diagram.wiring.touching:
+        return scene.layout.moved({name: free_spot(NEW_CARD.extent(), wish, scene.obstacles)})
+
+    def others(area: Rect) -> list[Rect]:
+        return [rect for rect in scene.obstacles(area) if rect != end.solid]
+
+    # Until something leads to END, it keeps ahead of the graph that grows towards it.
+    places = {name: free_spot(NEW_CARD.extent(), wish, others)}
+    card = NEW_CARD.extent(places[name])
+    if card.grown(ROW_GAP).overlaps(end.rect):
+        below = on_grid((end.rect.center[0], card.bottom + 2 * ROW_GAP))
+        places[END] = free_spot(scene.diagram.figures[END].extent(), below, others)
+    return scene.layout.moved(places)
+
+
+def _lengthened(scene: Scene, edge: Edge, name: str) -> Layout | None:
+    diagram = scene.diagram
+    wire = diagram.wiring.wires.get(edge)
+    if not wire or not (positions := inserted(diagram, wire, name)):
+        return None
+    notes = clear_of({name: NEW_CARD, **diagram.figures}, positions, scene.layout.notes)
+    return Layout(positions, notes, scene.layout.expanded)
 
 
 def layout_with_copies(scene: Scene, positions: Mapping[str, Point]) -> Layout:

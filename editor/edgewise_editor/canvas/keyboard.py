@@ -8,12 +8,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 
 from edgewise.graph.topology import START, Edge
-from edgewise_codegen.layout.figures import Box
 from edgewise_codegen.layout.file import Note
 from edgewise_codegen.layout.geometry import Point, Rect
 from edgewise_editor.canvas import gestures, intent
 from edgewise_editor.canvas.fields import ENTER
-from edgewise_editor.canvas.scene import Item, Scene
+from edgewise_editor.canvas.scene import Item, Scene, node_of
 
 if TYPE_CHECKING:
     from edgewise_editor.canvas.view import Canvas
@@ -22,7 +21,8 @@ Key = Qt.Key
 ARROWS = {Key.Key_Left: (-1, 0), Key.Key_Right: (1, 0), Key.Key_Up: (0, -1), Key.Key_Down: (0, 1)}
 MOVE_STEP = 16
 PAN_STEP = 80
-WIRE_HINT = "Arrows pick a node · Enter connects · Esc cancels"
+RECONNECT_HINT = "Arrows pick a node · Enter connects · Esc cancels"
+CONNECT_HINT = "Arrows pick a node · Enter connects it, or adds a new one · Esc cancels"
 
 
 def handle_key(canvas: "Canvas", event: QKeyEvent) -> bool:
@@ -61,13 +61,11 @@ def begin_wire(canvas: "Canvas") -> None:
     if isinstance(item, Edge):
         intent.editable(scene, item)
         canvas.gesture = gestures.Reconnect(canvas, scene.diagram.wiring.wires[item], head=True)
-    elif (found := scene.locate(item)) and isinstance(box := found[0], Box):
-        if not scene.can_start_wire(box):
-            return
+    elif (box := scene.box_of(item)) and scene.can_start_wire(box):
         canvas.gesture = gestures.Connect(canvas, box)
     if canvas.gesture:
-        canvas.gesture.hint = WIRE_HINT
-        canvas.announce(WIRE_HINT)
+        canvas.gesture.hint = RECONNECT_HINT if isinstance(item, Edge) else CONNECT_HINT
+        canvas.announce(canvas.gesture.hint)
         canvas.update()
 
 
@@ -96,11 +94,11 @@ def _steer(canvas: "Canvas", gesture: gestures.Gesture, key: Qt.Key) -> None:
     elif key in ENTER:
         canvas.end_gesture(cancelled=False)
     elif direction := ARROWS.get(key):
-        boxes = {box.part: box for box in canvas.scene.diagram.index.rects if gesture.accepts(box)}
+        boxes = filter(gesture.accepts, canvas.scene.diagram.index.rects)
         here = (gesture.landing or gesture.fixed).rect
-        places = ((part, box.rect) for part, box in boxes.items())
+        places = ((box.part, box.rect) for box in boxes)
         if (found := _neighbour(here, direction, places)) is not None:
-            gesture.aim(next(box for part, box in boxes.items() if part == found))
+            gesture.aim(canvas.scene.box_of(found))
             canvas.reveal(found)
             canvas.announce(intent.title_of(found))
             canvas.update()
@@ -122,8 +120,7 @@ def _walk(canvas: "Canvas", direction: Point, *, adding: bool) -> None:
 def _places(scene: Scene) -> Iterable[tuple[Item, Rect]]:
     for diagram, origin in scene.diagram.nested():
         for box in diagram.index.rects:
-            heading = box.rect._replace(bottom=box.rect.top + 52) if box.inner else box.rect
-            yield box.part, heading.moved(*origin)
+            yield box.part, box.heading.moved(*origin)
     for note in scene.layout.notes:
         yield note, note.rect
 
@@ -145,7 +142,7 @@ def _step_through_edges(canvas: "Canvas", step: int) -> None:
     item = START if canvas.current is None else canvas.current
     if isinstance(item, Note):
         return
-    node = item if isinstance(item, str) else item.source
+    node = node_of(item)
     for diagram, _ in canvas.scene.diagram.nested():
         if node in diagram.boxes:
             wires = diagram.wiring.touching.get(node, ())

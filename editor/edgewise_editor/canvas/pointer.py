@@ -8,7 +8,6 @@ from PySide6.QtGui import QInputDevice, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 from edgewise.graph.topology import Edge
-from edgewise_codegen.layout.figures import Box
 from edgewise_codegen.layout.file import Note
 from edgewise_codegen.layout.geometry import Point, Rect
 from edgewise_editor.canvas import gestures, intent
@@ -56,11 +55,7 @@ class Pointer(QObject):
         point, pixel = canvas.camera.to_diagram(position), 1 / canvas.camera.zoom
         if not canvas.renderer.shows_detail(canvas.camera.zoom):
             box = scene.box_at(point, 3 * pixel)
-            return Hit(
-                box.part
-                if box
-                else next((n for n in scene.layout.notes if n.rect.contains(point)), None)
-            )
+            return Hit(box.part if box else scene.note_at(point))
         if not scene.read_only and (handle := self._handle_at(point, min(pixel, 2))):
             return handle
         item = scene.item_at(point, 6 * pixel)
@@ -191,11 +186,9 @@ class Pointer(QObject):
             if len(scene.selected) == 1 and wire.edge in scene.selected:
                 if math.dist(point, wire.route.points[-1]) < 10 * pixel:
                     return Hit(wire.edge, "head")
-                tail, rect = wire.route.points[0], wire.source.rect
-                at_port = math.dist(tail, (rect.center[0], rect.bottom)) < 16
-                if math.dist(point, tail) < 10 * pixel and not (
-                    at_port and wire.source.shape == "pill"
-                ):
+                tail = wire.route.points[0]
+                at_port = wire.source.shape == "pill" and math.dist(tail, wire.source.port) < 16
+                if math.dist(point, tail) < 10 * pixel and not at_port:
                     return Hit(wire.edge, "tail")
         for box in scene.diagram.index.within(near):
             below, aside = y - box.rect.bottom, abs(x - box.rect.center[0])
@@ -228,8 +221,8 @@ class Pointer(QObject):
         if isinstance(item, Note):
             if hit.zone == "corner":
                 return gestures.ResizeNote(canvas, item)
-        elif hit.zone == "port" and (found := scene.locate(item)) and isinstance(found[0], Box):
-            return gestures.Connect(canvas, found[0])
+        elif hit.zone == "port" and (box := scene.box_of(item)):
+            return gestures.Connect(canvas, box)
         return gestures.Move(canvas, start, item)
 
     def _follow(self) -> None:

@@ -79,7 +79,7 @@ class Renderer:
         for box in scene.diagram.index.within(camera.visible(size)):
             lit = box.part == scene.hovered or box.part == only
             if (lit or self._leads_nowhere(box)) and scene.can_start_wire(box):
-                paint_port(painter, QPointF(box.rect.center[0], box.rect.bottom), lit=lit)
+                paint_port(painter, QPointF(*box.port) + QPointF(0, 3), lit=lit)
         if isinstance(only, Edge) and only in wiring.wires and not scene.lock_on(only):
             points = wiring.wires[only].route.points
             painter.setPen(QPen(theme.color("accent"), 1.5))
@@ -100,7 +100,7 @@ class Renderer:
         if not self._interactive or camera.zoom < 0.5:
             painter.fillRect(whole, theme.color("canvas"))
             return
-        step = round(DOT_SPACING * camera.zoom * ratio)
+        step = round(DOT_SPACING * camera.zoom * ratio * (1 if camera.zoom > 0.7 else 2))
         tile = _dotted_tile(step, ratio, theme.colors.canvas, theme.colors.grid)
         shift = QPointF(-round(camera.x * ratio) % step, -round(camera.y * ratio) % step) / ratio
         painter.drawTiledPixmap(QRectF(whole), tile, shift)

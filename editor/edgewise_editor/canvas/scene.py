@@ -6,7 +6,7 @@ from typing import Protocol
 
 from edgewise.graph.topology import END, SEPARATOR, START, Edge, Router, Topology
 from edgewise_codegen.layout.diagram import Diagram, measure
-from edgewise_codegen.layout.figures import CARD_HEIGHT, Box, Figure
+from edgewise_codegen.layout.figures import Box, Figure
 from edgewise_codegen.layout.file import Layout, Note
 from edgewise_codegen.layout.geometry import Point, Rect, segments, union
 from edgewise_codegen.layout.wiring import Wire
@@ -66,6 +66,11 @@ class Scene:
     def movable(self) -> list[Item]:
         return [*self.selected_nodes, *self.selected_notes]
 
+    def shows(self, graph: Graph | None) -> bool:
+        """Whether `graph` is the one that is shown, be it changed or not."""
+        shown = self.graph
+        return bool(graph and shown and (graph.path, graph.id) == (shown.path, shown.id))
+
     def figures_for(self, topology: Topology, expanded: frozenset[str]) -> Mapping[str, Figure]:
         if topology is self.topology and expanded == self.layout.expanded and self.diagram.figures:
             return self.diagram.figures
@@ -110,28 +115,37 @@ class Scene:
                 return diagram.boxes[part][0], origin
         return None
 
+    def box_of(self, item: Item) -> Box | None:
+        found = self.locate(item) if isinstance(item, str | Router) else None
+        return found[0] if found and isinstance(found[0], Box) else None
+
     def rect_of(self, item: Item) -> Rect | None:
         """A note, a card, a frame's heading, a pill, or an edge's label or middle."""
         if isinstance(item, Note):
             return item.rect
         match self.locate(item):
-            case Box(rect=rect), origin:
-                return rect._replace(bottom=min(rect.bottom, rect.top + CARD_HEIGHT)).moved(*origin)
+            case Box(heading=rect), origin:
+                return rect.moved(*origin)
             case Wire(route=route), origin:
                 return (route.label or Rect.around(route.spot, 20, 20)).moved(*origin)
         return None
 
     def is_own(self, item: Item) -> bool:
         """False for what belongs to an expanded subgraph."""
-        if isinstance(item, Note):
-            return True
-        return (item if isinstance(item, str) else item.source) in self.diagram.boxes
+        return isinstance(item, Note) or node_of(item) in self.diagram.boxes
+
+    def is_loose(self, item: Item) -> bool:
+        """Whether `item` is a card with no edge and no router."""
+        figure = self.diagram.figures.get(item) if isinstance(item, str) else None
+        if figure is None or figure.shape != "card" or figure.routers:
+            return False
+        return figure.name not in self.diagram.wiring.touching
 
     def holder_of(self, item: Item) -> str | None:
         """The expanded subgraph that `item` is drawn in."""
         if isinstance(item, Note) or self.is_own(item):
             return None
-        return (item if isinstance(item, str) else item.source).rpartition(SEPARATOR)[0]
+        return node_of(item).rpartition(SEPARATOR)[0]
 
     def item_at(self, point: Point, reach: float = 6) -> Item | None:
         """The topmost thing at `point`. An edge counts within `reach`."""
@@ -144,6 +158,9 @@ class Scene:
             near = [(_distance(wire, local), wire) for wire in diagram.wiring.within(area)]
             if near and (nearest := min(near, key=lambda each: each[0]))[0] <= reach:
                 return nearest[1].edge
+        return self.note_at(point)
+
+    def note_at(self, point: Point) -> Note | None:
         return next((n for n in reversed(self.layout.notes) if n.rect.contains(point)), None)
 
     def box_at(self, point: Point, reach: float = 0) -> Box | None:
@@ -187,18 +204,21 @@ class Scene:
         return not self.read_only and box.shape not in ("end", "missing")
 
 
-def unprefixed(item: Item, prefix: str) -> Item:
+def node_of(part: str | Edge | Router) -> str:
+    """A node itself, or the one that an edge or a router comes after."""
+    return part if isinstance(part, str) else part.source
+
+
+def unprefixed(part: str | Edge | Router, prefix: str) -> str | Edge | Router:
     """A part of an expanded subgraph, as the subgraph itself names it."""
-    match item:
-        case str():
-            return item.removeprefix(prefix)
-        case Edge(source, target):
-            return replace(
-                item, source=source.removeprefix(prefix), target=target.removeprefix(prefix)
-            )
-        case Router(source):
-            return replace(item, source=source.removeprefix(prefix))
-    return item
+
+    def edge(outer: Edge) -> Edge:
+        source, target = outer.source.removeprefix(prefix), outer.target.removeprefix(prefix)
+        return replace(outer, source=source, target=target)
+
+    if isinstance(part, Router):
+        return Router(part.source.removeprefix(prefix), part.name, tuple(map(edge, part.edges)))
+    return edge(part) if isinstance(part, Edge) else part.removeprefix(prefix)
 
 
 def node_title(name: str) -> str:

@@ -22,7 +22,7 @@ from edgewise.graph.topology import END, START, Edge, Key, Router
 from edgewise_codegen.edits.kinds import EditRefused
 from edgewise_codegen.layout.automatic import Plan
 from edgewise_codegen.layout.diagram import Diagram
-from edgewise_codegen.layout.figures import Box, Figure
+from edgewise_codegen.layout.figures import Figure
 from edgewise_codegen.layout.file import Layout, Note
 from edgewise_codegen.layout.geometry import Point
 from edgewise_codegen.layout.placement import give_way, place_missing
@@ -90,8 +90,7 @@ class Surface(QWidget):
     @collector_paused()
     def show_graph(self, graph: Graph | None, layout: Layout, *, read_only: bool = False) -> None:
         """Draw `graph`. One that was not shown before is fitted to the view."""
-        scene, before = self.scene, self.scene.graph
-        same = bool(graph and before and (graph.path, graph.id) == (before.path, before.id))
+        scene, same = self.scene, self.scene.shows(graph)
         selected = len(scene.selected)
         if not same:
             self._leave()
@@ -110,7 +109,6 @@ class Surface(QWidget):
             # Left to itself the collector walks a large module's syntax tree in mid-gesture, which
             # stalls a frame. Frozen objects are still freed when nothing refers to them.
             gc.freeze()
-        self.renderer.overview.forget_shapes()
         self.minimap.forget()
         self._refit()
         self.route_soon()
@@ -234,13 +232,14 @@ class Surface(QWidget):
 
     def port_of(self, part: str | Router) -> QPoint:
         """Where a wire from a node or router starts, in the widget's coordinates."""
-        match self.scene.locate(part):
-            case Box(rect=rect), _:
-                return self.camera.to_widget((rect.center[0], rect.bottom)).toPoint()
-        raise KeyError(part)
+        box = self.scene.box_of(part)
+        if box is None:
+            raise KeyError(part)
+        return self.camera.to_widget(box.port).toPoint()
 
     def route_soon(self) -> None:
         """Show boxes that have moved, with as many of their edges as one frame has time for."""
+        self.renderer.overview.forget_shapes()
         self.pacer.route_now()
         self.anchors.arrange()
         self.update()

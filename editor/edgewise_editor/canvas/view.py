@@ -18,14 +18,15 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from edgewise.graph.topology import Edge
-from edgewise_codegen.layout.file import Layout
-from edgewise_codegen.layout.geometry import one_line
+from edgewise_codegen.layout.file import Layout, Note
+from edgewise_codegen.layout.geometry import Point, one_line
 from edgewise_codegen.model import Graph
 from edgewise_editor.canvas import captions, intent, keyboard
 from edgewise_editor.canvas.commands import EditableSurface
 from edgewise_editor.canvas.gestures import Gesture
-from edgewise_editor.canvas.intent import PALETTE_MIME, Drop
+from edgewise_editor.canvas.intent import PALETTE_MIME
 from edgewise_editor.canvas.pointer import Pointer
+from edgewise_editor.canvas.scene import Item
 
 DROP_REACH = 16
 
@@ -153,10 +154,10 @@ class Canvas(EditableSurface):
             event.acceptProposedAction()
 
     def dragMoveEvent(self, event: QDragMoveEvent) -> None:
-        key, drop = self._read_drop(event)
-        aimed = None if key == "note" else drop.under
-        if key == "router" and not isinstance(aimed, Edge):
-            aimed = drop.host
+        key, point, aimed = self._read_drop(event)
+        inside = aimed is not None and not self.scene.is_own(aimed)
+        if key == "router" and not (inside or isinstance(aimed, Edge)):
+            aimed = intent.drop_at(self.scene, point, aimed).host
         self.scene.aimed = aimed
         if aimed is None:
             self._drop_hint = ""
@@ -176,7 +177,11 @@ class Canvas(EditableSurface):
         with self.refusals_reported():
             intent.editable(self.scene)
             self.hold_view()
-            self.dropped.emit(*self._read_drop(event))
+            key, point, under = self._read_drop(event)
+            if under is None or self.scene.is_own(under):
+                self.dropped.emit(key, intent.drop_at(self.scene, point, under))
+            elif self.go_inside(under):
+                self.dropped.emit(key, self.drop_here())
 
     def _hint(self) -> str:
         if hint := self.gesture.hint if self.gesture else self._drop_hint:
@@ -189,11 +194,12 @@ class Canvas(EditableSurface):
             return f"Double-click or press Enter to edit this inside {one_line(holder)}"
         return ""
 
-    def _read_drop(self, event: QDropEvent) -> tuple[str, Drop]:
+    def _read_drop(self, event: QDropEvent) -> tuple[str, Point, Item | None]:
+        """The palette entry, where it is, and the part that it would attach to."""
         key = bytes(event.mimeData().data(PALETTE_MIME).data()).decode()
         point = self.camera.to_diagram(event.position())
         under = self.scene.item_at(point, DROP_REACH / max(self.camera.zoom, 0.5))
-        return key, intent.drop_at(self.scene, point, under)
+        return key, point, None if key == "note" or isinstance(under, Note) else under
 
     def _forget_drop(self) -> None:
         self.scene.aimed, self._drop_hint = None, ""

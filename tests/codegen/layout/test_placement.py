@@ -35,6 +35,13 @@ def test_a_chain_longer_than_the_recursion_limit_is_one_straight_column():
     assert {x for x, _ in positions.values()} == {0}
 
 
+def test_workers_that_share_a_reviewer_are_in_one_row_above_it():
+    there = [f"{a} {b}" for w in "xyz" for a, b in (("boss", w), (w, "review"))]
+    graph = topology("START boss", *there, *(f"review {w} redo_{w}" for w in "xyz"))
+    rows = {name: y for name, (_, y) in draw(graph).positions.items()}
+    assert rows["x"] == rows["y"] == rows["z"] < rows["review"]
+
+
 def test_an_empty_graph_has_start_and_end():
     assert list(draw(Topology()).boxes) == [START, END]
 
@@ -57,7 +64,7 @@ def test_an_expanded_subgraph_is_drawn_inside_its_frame():
     graph = topology("START sub", "sub END", nodes=[Node("sub", subgraph=inner)])
     (outer, _), (inside, origin) = draw(graph, expand=True).nested()
     frame, content = outer.boxes["sub"][0].rect, inside.bounds.moved(*origin)
-    assert frame.contains(content[:2]) and frame.contains(content[2:])
+    assert frame.holds(content)
     assert "sub::x" in inside.boxes
     assert "x" in texts(render_svg(graph, expand=True)) and "x" not in texts(render_svg(graph))
 

@@ -9,7 +9,7 @@ import pytest
 from edgewise.graph.topology import Edge, Node
 from edgewise_codegen.layout.diagram import draw
 from edgewise_codegen.layout.file import Layout
-from edgewise_codegen.layout.geometry import segments
+from edgewise_codegen.layout.geometry import Rect, segments
 from edgewise_codegen.layout.placement import free_spot
 from tests.codegen.layout.shapes import random_topology, topology
 
@@ -97,6 +97,43 @@ def test_self_loops_and_two_labels_to_one_target_are_apart():
     assert through_boxes(diagram) == labels_on_boxes(diagram) == overlapping(diagram) == []
     twins = (diagram.wiring.wires[Edge("b", "c", "route", label)] for label in ("yes", "sure"))
     assert [len(wire.route.points) for wire in twins] == [2, 2]
+
+
+def test_six_long_labels_to_one_target_are_apart():
+    labels = (f"a END {name}_and_then_some" for name in ("a", "bb", "ccc", "dddd", "e", "ff"))
+    diagram = draw(topology("START a", *labels))
+    assert through_boxes(diagram) == labels_on_boxes(diagram) == overlapping(diagram) == []
+
+
+def test_routers_that_all_lead_to_the_same_nodes_keep_their_edges_apart():
+    edges = [f"ask_{a} tool_{b} use_tool_{b}" for a in range(3) for b in range(6)]
+    diagram = draw(topology(*(f"START ask_{a}" for a in range(3)), *edges))
+    assert through_boxes(diagram) == labels_on_boxes(diagram) == overlapping(diagram) == []
+
+
+def test_a_long_loop_keeps_to_one_lane_instead_of_weaving_between_cards():
+    forks = [f"gate{n} {side}{n}" for n in range(25) for side in "ab"]
+    joins = [f"{side}{n} gate{n + 1}" for n in range(25) for side in "ab"]
+    diagram = draw(topology("START gate0", *forks, *joins, "gate25 gate0 again"))
+    assert len(diagram.wiring.wires[Edge("gate25", "gate0", "route", "again")].route.points) <= 6
+    assert through_boxes(diagram) == []
+
+
+def test_the_edges_of_a_hub_share_a_trunk_and_each_label_has_its_own_branch():
+    diagram = draw(topology("START hub", *(f"hub n{n} to_{n}" for n in range(100))))
+    wires = [wire for wire in diagram.wiring.wires.values() if wire.edge.label]
+    assert len({wire.route.points[0] for wire in wires}) == 1
+    assert all(wire.route.label.center[0] == wire.target.rect.center[0] for wire in wires)
+    assert through_boxes(diagram) == []
+
+
+def test_edges_that_end_in_view_are_routed_before_those_that_pass_through():
+    places = {"a": (0, -300), "b": (0, 300), "c": (300, 0), "d": (300, 2000)}
+    wiring = draw(topology("a b", "c d"), Layout(places)).wiring
+    wiring.reroute(wiring.wires.values())
+    while not wiring.wires[Edge("c", "d")].is_routed:
+        wiring.advance(0, Rect(-100, -100, 500, 100))
+    assert not wiring.wires[Edge("a", "b")].is_routed
 
 
 def test_a_card_put_on_an_edge_sends_it_round():

@@ -1,12 +1,19 @@
 from itertools import combinations
 
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QInputMethodEvent, QWheelEvent
+from PySide6.QtGui import (
+    QDragEnterEvent,
+    QDropEvent,
+    QInputMethodEvent,
+    QNativeGestureEvent,
+    QPointingDevice,
+    QWheelEvent,
+)
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from edgewise.graph.topology import END, START
-from edgewise_codegen.edits.kinds import EdgeToRouter
+from edgewise_codegen.edits.kinds import AddNode, EdgeToRouter
 from edgewise_editor.canvas.intent import PALETTE_MIME
 
 Modifier = Qt.KeyboardModifier
@@ -170,6 +177,18 @@ def test_the_wheel_zooms_at_the_pointer_and_f_fits_again(desk):
     assert desk.canvas.camera == fitted
 
 
+def test_a_trackpad_pans_by_pixels_and_a_pinch_zooms_at_the_fingers(desk):
+    at, plain = QPointF(desk.point("send")), (Qt.MouseButton.NoButton, Modifier.NoModifier)
+    moved, phase = QPoint(7, -13), Qt.ScrollPhase.ScrollUpdate
+    QApplication.sendEvent(desk.canvas, QWheelEvent(at, at, moved, moved * 2, *plain, phase, False))
+    at += moved
+    kind, pad = Qt.NativeGestureType.ZoomNativeGesture, QPointingDevice.primaryPointingDevice()
+    QApplication.sendEvent(
+        desk.canvas, QNativeGestureEvent(kind, pad, 2, at, at, at, 0.5, QPointF())
+    )
+    assert desk.canvas.camera.zoom == 1.5 and desk.point("send") == at.toPoint()
+
+
 def test_a_click_in_the_minimap_moves_the_view(desk):
     before = desk.point(END).y()
     QTest.mouseClick(desk.canvas.minimap, Qt.MouseButton.LeftButton, pos=QPoint(62, 88))
@@ -237,3 +256,39 @@ def test_a_new_router_gets_room_under_its_node(desk, qtbot):
 def test_a_node_dropped_nearly_in_a_column_lines_up_with_it(desk):
     below = drop(desk.canvas, "function", desk.point(END) + QPoint(14, 100))
     assert desk.canvas.layout_with("new", below).positions["new"][0] == desk.positions[END][0]
+
+
+def test_a_card_dropped_on_a_short_edge_gets_room_in_it(desk):
+    before, at = desk.positions, desk.point(desk.edge("draft", "review"))
+    after = desk.canvas.layout_with("new", drop(desk.canvas, "function", at)).positions
+    assert after["draft"] == before["draft"] and after["new"][0] == before["draft"][0]
+    assert after["draft"][1] + 100 < after["new"][1] < after["review"][1] - 100
+    assert after[END][1] - after["review"][1] == before[END][1] - before["review"][1]
+
+
+def test_a_node_without_edges_is_dragged_into_an_edge(desk):
+    desk.document.apply(AddNode(desk.graph.id, "check"))
+    desk.show(desk.canvas.arrangement)
+    desk.drag("check", desk.edge("review", "send"))
+    assert {("review", "approve", "check"), ("check", None, "send")} <= desk.edges
+    assert len(desk.changes) == 1 and not cards_cover_each_other(desk)
+
+
+def test_c_and_enter_ask_for_a_node_even_with_another_card_right_below(desk, qtbot):
+    desk.click("draft")
+    with qtbot.waitSignal(desk.canvas.node_wanted) as asked:
+        desk.press("C", "Return")
+    assert asked.args[0].wire_from == "draft"
+
+
+def test_end_keeps_ahead_of_a_growing_chain_until_something_leads_to_it(desk_with):
+    desk = desk_with('g = StateGraph(dict)\ng.add_node("a", step)\ng.add_edge(START, "a")')
+    desk.click("a")
+    after = desk.canvas.layout_with("b", desk.canvas.drop_here()).positions
+    assert after["b"][0] == after["a"][0] and after["a"][1] < after["b"][1] < after[END][1]
+
+
+def test_a_new_note_keeps_off_edges(desk):
+    desk.canvas.add_note()
+    (note,) = desk.canvas.arrangement.notes
+    assert desk.canvas.scene.diagram.wiring.within(note.rect) == []

@@ -4,7 +4,7 @@ import sys
 from dataclasses import astuple
 
 import pytest
-from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtCore import QPoint, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QTextDocumentFragment
 from PySide6.QtWidgets import QLabel
 
@@ -88,6 +88,27 @@ def test_an_anchored_widget_stays_in_view_and_off_its_card(desk):
         assert not question.geometry().intersects(card)
 
 
+def test_a_graph_steps_aside_for_a_question_that_would_hide_part_of_it(desk):
+    canvas, question = desk.canvas, QLabel("Send this reply?")
+    canvas.resize(600, 480)
+    canvas.hold_view()
+    question.setFixedSize(300, 260)
+    canvas.anchor(question, "review")
+    assert canvas.hidden_by(QRectF(question.geometry()), canvas.camera) == 0
+    assert canvas.camera.visible(canvas.size()).holds(canvas.scene.bounds)
+
+
+def test_fitting_and_revealing_keep_clear_of_a_message(desk):
+    canvas, message = desk.canvas, QRect(12, 400, 400, 68)
+    canvas.resize(700, 480)
+    assert message.contains(desk.point(END))
+    canvas.set_covered(message.translated(canvas.mapToGlobal(QPoint())))
+    assert canvas.hidden_by(QRectF(message), canvas.camera) == 0
+    desk.drag(END, message.center(), Qt.MouseButton.MiddleButton)
+    canvas.reveal(END)
+    assert canvas.rect().contains(desk.point(END)) and not message.contains(desk.point(END))
+
+
 def test_a_problem_is_marked_on_its_part_with_its_message(desk_with):
     desk = desk_with(NESTED + 'builder.add_edge("after", "typo")')
     problem = next(p for p in check_graph(desk.graph) if p.code == "unknown-node")
@@ -120,6 +141,26 @@ def test_a_subgraph_expands_in_place_collapses_back_and_opens(desk_with, qtbot):
     assert opened.args == ["sub"]
 
 
+def test_a_double_click_inside_an_expanded_subgraph_opens_it_at_that_part(desk_with):
+    desk = desk_with(NESTED)
+    canvas, inner = desk.canvas, desk.graph.subgraphs["sub"]
+    canvas.subgraph_opened.connect(lambda _: canvas.show_graph(inner, Layout()))
+    desk.click("sub")
+    desk.press("E")
+    desk.double_click("sub::x")
+    assert canvas.scene.graph is inner and canvas.selection == ("x",)
+
+
+def test_a_long_edge_is_not_drawn_until_it_has_a_path(desk):
+    spam = desk.edge("classify", END)
+    wiring = desk.canvas.scene.diagram.wiring
+    routed = desk.picture()
+    wiring.reroute([wiring.wires[spam]])
+    waiting = desk.picture()
+    wiring.remove(spam)
+    assert routed != waiting == desk.picture()
+
+
 def test_a_node_renamed_in_the_code_keeps_its_place(desk):
     layout = desk.canvas.arrangement.moved({"send": (400, 400)})
     desk.show(layout)
@@ -149,6 +190,19 @@ def test_a_whole_large_graph_is_dragged_from_far_and_near(desk_with, zoom):
     desk.drag("n5", desk.point("n5") + QPoint(0, -40))
     assert {desk.positions[f"n{n}"][1] - before[f"n{n}"][1] for n in range(100)} == {-40 / zoom}
     assert desk.positions["n150"] == before["n150"]
+
+
+def test_zooming_far_out_in_mid_drag_shows_the_node_where_it_is(desk_with):
+    desk = desk_with(FAN)
+    canvas = desk.canvas
+    canvas.zoom_reset()
+    canvas.reveal("n5")
+
+    def zoom_out():
+        canvas.zoom_by(0.3)
+        assert shows(desk, "n5", "accent", (2, 2))
+
+    desk.drag("n5", desk.point("n5") + QPoint(0, -60), midway=zoom_out)
 
 
 def test_each_kind_of_edge_has_its_own_stroke():
