@@ -15,13 +15,13 @@ from edgewise_codegen.edits.kinds import Edit, EditRefused
 from edgewise_codegen.edits.settings import Settings, settings_of
 from edgewise_codegen.files import (
     SourceFile,
-    merged,
     read_bytes,
     with_plain_line_ends,
     write_atomically,
     write_together,
 )
 from edgewise_codegen.history import History, Texts
+from edgewise_codegen.merging import merged
 from edgewise_codegen.model import Graph, Module, ReadError
 from edgewise_codegen.read import Reader
 

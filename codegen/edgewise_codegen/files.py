@@ -7,14 +7,14 @@ import re
 import shutil
 import tokenize
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from importlib.util import decode_source
 from pathlib import Path
 
 from edgewise.errors import GraphError
+from edgewise_codegen.merging import common_lines
 from edgewise_codegen.model import ReadError
 
 MAX_BYTES = 5_000_000
@@ -73,27 +73,6 @@ def _put(path: Path, data: bytes | None) -> None:
         raise FileError(f"{path} was not removed: {error.strerror}.") from error
     with suppress(OSError):
         path.parent.rmdir()
-
-
-def merged(base: str, ours: str, theirs: str) -> str | None:
-    """Two edits of `base` combined line by line, or None if their changes touch."""
-    lines = base.split("\n")
-    result: list[str] = []
-    position = None
-    for start, end, new in sorted({*_hunks(lines, ours), *_hunks(lines, theirs)}):
-        if position is not None and start <= position:
-            return None
-        result += [*lines[position:start], *new]
-        position = end
-    return "\n".join(result + lines[position:])
-
-
-def _hunks(lines: list[str], text: str) -> Iterator[tuple[int, int, tuple[str, ...]]]:
-    """The ranges of `lines` that `text` replaces, each with what takes its place."""
-    changed = text.split("\n")
-    for kind, start, end, first, last in SequenceMatcher(None, lines, changed).get_opcodes():
-        if kind != "equal":
-            yield start, end, tuple(changed[first:last])
 
 
 def read_bytes(path: Path) -> bytes | None:
@@ -167,8 +146,7 @@ class SourceFile:
             return text.replace("\n", usual)
         *lines, last = text.split("\n")
         chosen = [usual] * len(lines)
-        matcher = SequenceMatcher(None, self.text.split("\n")[:-1], lines)
-        for old, new, size in matcher.get_matching_blocks():
+        for old, new, size in common_lines(self.text.split("\n")[:-1], lines):
             chosen[new : new + size] = ends[old : old + size]
         return "".join(line + end for line, end in zip(lines, chosen, strict=True)) + last
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from edgewise_codegen.files import merged
+from edgewise_codegen.merging import merged
 
 Texts = dict[Path, str]
 

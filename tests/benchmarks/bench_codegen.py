@@ -9,10 +9,12 @@ from pathlib import Path
 
 from edgewise import END
 from edgewise_codegen import (
+    AddKey,
     AddNode,
     Batch,
     Connect,
     Document,
+    Duplicate,
     Extract,
     Inline,
     Paste,
@@ -21,6 +23,8 @@ from edgewise_codegen import (
     RenameNode,
 )
 from edgewise_codegen.checks import check_module
+from edgewise_codegen.export.project import export_module
+from edgewise_codegen.read import read_module
 from tests.benchmarks.report import LARGE, against_limit, best_of, heading
 
 HEADER = '''"""A generated pipeline."""
@@ -73,6 +77,7 @@ def edits(folder, nodes, limit):
     works = {
         "Connect": Connect("builder", "n20", END),
         "Add a node": AddNode("builder", "audit"),
+        "Add a key": AddKey("builder", "note", "str"),
         "Rename a node": RenameNode("builder", "n1", "step"),
         "Rename a key that every node uses": RenameKey("builder", "score", "mark"),
         "Delete 100 nodes": Batch(tuple(RemoveNode("builder", f"n{n}") for n in range(50, 150))),
@@ -100,6 +105,45 @@ def edits(folder, nodes, limit):
     measure("Inline three nodes", partial(document.apply, Inline("builder", "part")))
 
 
+def library_calls(folder, nodes):
+    path = folder / f"library_{nodes}.py"
+    path.write_text(module_text(nodes))
+    document = Document.open(path)
+    tenth = tuple(f"n{n}" for n in range(nodes // 10))
+    rename = partial(document.apply, RenameKey("builder", "score", "mark"))
+
+    def measure(name, work, before=None, after=None):
+        def once():
+            if before:
+                before()
+            took = best_of(work, rounds=1)
+            if after:
+                after()
+            return took
+
+        against_limit(f"{name}, {nodes:,} nodes", min(once() for _ in range(3)) * 1000, "ms")
+
+    def change_both():
+        rename()
+        path.write_text("# Changed elsewhere.\n" + module_text(nodes))
+
+    def put_back():
+        document.replace_text(module_text(nodes))
+        document.save(overwrite=True)
+
+    export = partial(export_module, path, "langgraph", folder / "exported.py", replace=True)
+    duplicate = partial(document.apply, Duplicate("builder", tenth))
+    measure("`Document.open`", partial(Document.open, path))
+    measure("`read_module`", partial(read_module, path))
+    measure("`check_module`", partial(check_module, document.reading))
+    measure("`copy` a tenth of the nodes", partial(document.copy, "builder", tenth))
+    measure("`Duplicate` a tenth of the nodes", duplicate, after=document.undo)
+    measure("`undo` a new node", document.undo, partial(document.apply, AddNode("builder", "a")))
+    measure("`save`", document.save, rename, put_back)
+    measure("`sync` with a key renamed in every node", document.sync, change_both, put_back)
+    measure("`export_module`", export)
+
+
 def whole_project(folder, files, limit):
     """Every file holds a graph, so none can be skipped."""
     text = module_text(51)
@@ -119,6 +163,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         edits(Path(scratch), 200 * scale, 30 * scale)
         edits(Path(scratch), 2000 * scale, 300 * scale)
+        library_calls(Path(scratch), 200 * scale)
+        library_calls(Path(scratch), 2000 * scale)
         whole_project(Path(scratch), 500 * scale, 2 * scale)
 
 

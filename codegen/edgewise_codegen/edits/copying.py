@@ -47,7 +47,8 @@ def copy_nodes(step: Step, nodes: Collection[str]) -> str:
         text, early = _state_class(step, state, _keys_used(step, excerpt, space, needed), imports)
         early = space.closure(early, skipped)
         pieces += [*top_level_text(origin, space.statements(early)), text]
-    rest = [s for s in space.statements(needed) if s not in space.statements(early)]
+    written = set(space.statements(early))
+    rest = [statement for statement in space.statements(needed) if statement not in written]
     pieces += top_level_text(origin, rest)
     imports += [one for name in (*early, *needed) for one in space.imports.get(name, ())]
 
@@ -66,13 +67,13 @@ def copy_nodes(step: Step, nodes: Collection[str]) -> str:
 
 def standalone(step: Step, nodes: Collection[str]) -> Excerpt:
     """The nodes with an edge from START to those that begin the part, and to END from its ends."""
-    for name in nodes:
-        step.node(name)
-    names = {name: name for name in step.code.nodes if name in nodes}
+    chosen = {name for name in nodes if step.node(name)}
+    names = {name: name for name in step.code.nodes if name in chosen}
     edges = step.graph.topology.edges
-    inside = [edge for edge in edges if edge.source in names and edge.target in names]
+    inside = {edge for edge in edges if edge.source in names and edge.target in names}
     entered = [edge.target for edge in edges if edge.source not in names and edge.target in names]
-    first = [name for name in names if not any(edge.target == name for edge in inside)]
+    reached = {edge.target for edge in inside}
+    first = [name for name in names if name not in reached]
     routed = {router.source for router in step.graph.topology.routers}
     onward = routed.union(e.source for e in edges if e in inside or e.kind in ("goto", "send"))
     extra = [Edge(START, name) for name in first or entered[:1] or list(names)[:1]]
@@ -93,16 +94,16 @@ def _namespace(step: Step, excerpt: Excerpt) -> Namespace:
 
 
 def _check_movable(step: Step, excerpt: Excerpt, space: Namespace, needed: list[str]) -> None:
+    nested = [n for n in needed if any(s.col_offset for s in space.makers.get(n, ()))]
+    indirect = set[str]().union(*map(space.uses, nested))
     for site, expression in excerpt.expressions():
         if site.source is not step.code.creation.site.source:
             raise EditRefused(f"This part is wired in another file ({where(site)}).")
         if site.scope is None:
             continue
         direct = {name.id for name in syntax.free_names(expression)}
-        nested = [n for n in needed if any(s.col_offset for s in space.makers.get(n, ()))]
-        reached = direct.union(*map(space.uses, nested))
         for parameter in syntax.parameters(site.scope):
-            if parameter.arg in reached:
+            if parameter.arg in direct or parameter.arg in indirect:
                 raise EditRefused(
                     f"The code at {where(site)} needs `{parameter.arg}`, which exists only inside "
                     f"{getattr(site.scope, 'name', 'its function')}, so it cannot be copied out."
@@ -115,7 +116,7 @@ def _keys_used(step: Step, excerpt: Excerpt, space: Namespace, needed: list[str]
     functions = [part.function for part in parts]
     functions += [c.function for r, c in code.routers.items() if r.source in excerpt.names]
     trees: list[ast.AST] = [*space.statements(needed), *(f.node for f in functions if f)]
-    words = set(re.findall(r"\w+", "\n".join(map(ast.unparse, trees))))
+    words = set(re.findall(r"\w+", "\n".join(map(ast.unparse, dict.fromkeys(trees)))))
     words.update(write.key for part in parts for write in part.writes)
     everything = any(part.function is None for part in parts)
     return [key for key in code.state.keys if everything or key in words]

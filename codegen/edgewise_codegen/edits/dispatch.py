@@ -23,7 +23,7 @@ from edgewise_codegen.edits.draft import Draft
 
 _MAKERS: dict[type, Callable[[Draft, Any], None]] = {
     kinds.AddNode: nodes.add_node,
-    kinds.RenameNode: node_renaming.rename_node_and_prompt,
+    kinds.RenameNode: node_renaming.rename_node,
     kinds.AddPrompt: prompts.add_prompt,
     kinds.Connect: edges.connect,
     kinds.Reconnect: edges.reconnect,

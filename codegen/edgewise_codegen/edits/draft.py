@@ -19,6 +19,7 @@ from edgewise_codegen.model import (
     Call,
     Code,
     Graph,
+    Mention,
     Module,
     NodeCode,
     Part,
@@ -27,6 +28,7 @@ from edgewise_codegen.model import (
     Source,
 )
 from edgewise_codegen.read import Reader
+from edgewise_codegen.read.sources import Files
 
 
 def every_graph(module: Module) -> dict[tuple[Path, str], Graph]:
@@ -217,6 +219,19 @@ class Step:
     @cached_property
     def want(self) -> Shape:
         return Shape.of(self.graph)
+
+    @cached_property
+    def files(self) -> Files:
+        """The project's files, with the texts that this step starts from."""
+        return self.draft.reader.files(self.draft.texts)
+
+    @cached_property
+    def owned(self) -> dict[object, list[Mention]]:
+        """The mentions in the code or table of each node and router."""
+        found: dict[object, list[Mention]] = {}
+        for mention in self.code.mentions:
+            found.setdefault(mention.owner, []).append(mention)
+        return found
 
     def patch(self, site: Site) -> Patch:
         return self.patch_of(site.source)

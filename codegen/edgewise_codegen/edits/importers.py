@@ -3,8 +3,9 @@
 import ast
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from edgewise_codegen.files import SourceFile, may_hold
 from edgewise_codegen.model import ReadError, Site, Source
 
 _MOST_FILES = 2000
-_METHODS = ("invoke", "stream", "update_state", "compile")
+_METHODS = ("invoke", "ainvoke", "stream", "astream", "update_state", "aupdate_state", "compile")
 
 
 def outside_user(step: Step, source: Source, name: str) -> Path | None:
@@ -34,18 +35,18 @@ def calls_on_graph(step: Step, word: str) -> Iterator[tuple[Site, ast.Call]]:
     with suppress(ReadError):
         if _imports(SourceFile.read(home.path.with_name("__init__.py")).text, names):
             names.add(home.path.parent.name)
-    sources, files = [home], step.draft.reader.files(step.draft.texts)
+    sources = [home]
     for path, text in unread_modules(step, home, word) if home.path.suffix else ():
         if _imports(text, names) and "StateGraph" not in text:
             with suppress(ReadError):
-                sources.append(files.source(path))
+                sources.append(step.files.source(path))
     for source in sources:
-        methods = [method for method in _METHODS if method in source.text]
-        statements = {s for method in methods for s in syntax.statements_with(source, method)}
+        binding = cache(partial(syntax.binding, source))
+        statements = {s for method in _METHODS for s in syntax.statements_with(source, method)}
         for statement, call in ((s, node) for s in statements for node in syntax.compounds(s)):
             match call:
-                case ast.Call(ast.Attribute(owner, method)) if method.endswith(_METHODS):
-                    if not _is_foreign(source, owner, names):
+                case ast.Call(ast.Attribute(owner, method)) if method in _METHODS:
+                    if not _is_foreign(binding, owner, names):
                         yield Site(source, call, statement, None), call
 
 
@@ -54,11 +55,13 @@ def _imports(text: str, names: set[str]) -> bool:
     return bool(re.search(rf"^[ \t]*(from|import) .*\b({choice})\b", text, re.MULTILINE))
 
 
-def _is_foreign(source: Source, owner: ast.expr, names: set[str]) -> bool:
+def _is_foreign(
+    binding: Callable[[str], ast.stmt | None], owner: ast.expr, names: set[str]
+) -> bool:
     """Whether a method's owner comes from some other module than the graph's."""
     while isinstance(owner, ast.Attribute | ast.Call):
         owner = owner.value if isinstance(owner, ast.Attribute) else owner.func
-    bound = syntax.binding(source, owner.id) if isinstance(owner, ast.Name) else None
+    bound = binding(owner.id) if isinstance(owner, ast.Name) else None
     return isinstance(bound, syntax.Import) and not _imports(ast.unparse(bound), names)
 
 

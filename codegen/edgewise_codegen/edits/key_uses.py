@@ -62,7 +62,11 @@ def with_helpers(step: Step, functions: list[Site]) -> list[Site]:
         uses = (gets_state(s, use) for s in sources for use in syntax.references(s, name))
         return next(uses, False) and all(uses)
 
-    while helpers := [site for site in spare if site.node not in found and is_helper(site)]:
+    outline, helpers = cache(Outline), functions
+    while spare and helpers:
+        called = {name for site in helpers for name in outline(site.source).called(site.node)}
+        near = (site for site in spare if getattr(site.node, "name", "") in called)
+        helpers = [site for site in near if site.node not in found and is_helper(site)]
         found.update({site.node: site for site in helpers})
     return list(found.values())
 

@@ -1,7 +1,7 @@
 """Rename a node in every place that names it."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from edgewise.graph.topology import Router
 from edgewise_codegen.edits import syntax
@@ -9,9 +9,9 @@ from edgewise_codegen.edits.calls import node_of
 from edgewise_codegen.edits.draft import Draft, Step, code_of, every_graph, where
 from edgewise_codegen.edits.function_renaming import rename_function
 from edgewise_codegen.edits.functions import (
-    function_name,
     identifier_for,
     is_own,
+    numbered,
 )
 from edgewise_codegen.edits.importers import calls_on_graph
 from edgewise_codegen.edits.kinds import EditRefused, RenameNode
@@ -27,37 +27,12 @@ from edgewise_codegen.model import Call, Mention
 _NAMING = ("as_node", "interrupt_after", "interrupt_before")
 
 
-def rename_node_and_prompt(draft: Draft, edit: RenameNode) -> None:
-    rename_node(draft, edit)
-    move_prompt(draft, edit)
-
-
-def rename_node(draft: Draft, edit: RenameNode, *, keep_labels: bool = False) -> None:
+def rename_node(draft: Draft, edit: RenameNode) -> None:
     old, new = edit.name, edit.new_name
     if draft.look(edit.graph).node(old) and old == new:
         return
     with draft.step(edit.graph) as step:
-        code = step.node(old)
-        check_new_name(step, new)
-        if code.call.method != "add_sequence":
-            step.check_unlocked(old, code.call)
-        mentions = [mention for mention in step.code.mentions if mention.node == old]
-        relabelled: set[RouterId] = set()
-        for router in step.graph.topology.routers:
-            if table_of(router).get(old) != old:
-                continue
-            own = [m for m in step.code.mentions if m.label == old and m.owner == router]
-            if not keep_labels and _label_can_follow(step, router, own):
-                mentions += own
-                relabelled.add(router_id(router))
-            elif step.code.routers[router].form != "dict":
-                change_table(step, router, TableChange(point={old: new}))
-                mentions = [mention for mention in mentions if mention not in own]
-        _respell(step, mentions, old, new)
-        rename_side_uses(step, mentions, old, new)
-        _rename_in_runs(step, old, new)
-        step.want.rename({old: new}, relabelled)
-        _rename_own_function(step, old, new)
+        _rename(step, {old: new}, keep_labels=False)
         step.notices += _order_notices(step, old, new)
         if step.graph.unresolved:
             step.notices.append(
@@ -65,6 +40,51 @@ def rename_node(draft: Draft, edit: RenameNode, *, keep_labels: bool = False) ->
                 "that in the code."
             )
     draft.renamed[next((k for k, now in draft.renamed.items() if now == old), old)] = new
+    move_prompt(draft, edit)
+
+
+def rename_copies(draft: Draft, graph: str, names: Mapping[str, str]) -> None:
+    """Rename nodes that are about to join another graph. Their labels and prompts stay."""
+    code = draft.look(graph).code
+    labels = {label for router in code.routers for label in table_of(router)}
+    # A label's table may be written anew, and a name that is in use must be given up first.
+    rounds: dict[tuple[bool, bool], dict[str, str]] = {}
+    for old, new in names.items():
+        if old != new:
+            rounds.setdefault((new in code.nodes, old in labels), {})[old] = new
+    for turn in sorted(rounds):
+        with draft.step(graph) as step:
+            _rename(step, rounds[turn], keep_labels=True)
+
+
+def _rename(step: Step, names: Mapping[str, str], *, keep_labels: bool) -> None:
+    mentions: dict[str | None, list[Mention]] = {old: [] for old in names}
+    for old, new in names.items():
+        check_new_name(step, new)
+        if (call := step.node(old).call).method != "add_sequence":
+            step.check_unlocked(old, call)
+    for mention in step.code.mentions:
+        if mention.node in mentions:
+            mentions[mention.node].append(mention)
+    relabelled: set[RouterId] = set()
+    for router in step.graph.topology.routers:
+        point = {}
+        for old in (label for label, to in table_of(router).items() if label == to and to in names):
+            own = [mention for mention in step.owned.get(router, ()) if mention.label == old]
+            if not keep_labels and _label_can_follow(step, router, own):
+                mentions[old] += own
+                relabelled.add(router_id(router))
+            elif step.code.routers[router].form != "dict":
+                point[old] = names[old]
+                mentions[old] = [mention for mention in mentions[old] if mention not in own]
+        if point:
+            change_table(step, router, TableChange(point=point))
+    for old, new in names.items():
+        _respell(step, mentions[old], old, new)
+        rename_side_uses(step, mentions[old], old, new)
+        _rename_in_runs(step, mentions[old], old, new)
+        _rename_own_function(step, old, new)
+    step.want.rename(names, relabelled)
 
 
 def _label_can_follow(step: Step, router: Router, own: list[Mention]) -> bool:
@@ -110,12 +130,12 @@ def _name_in_sequence(step: Step, call: Call, old: str, new: str) -> None:
     patch.replace(function, f"({patch.style.string(new)}, {patch.code(function)})")
 
 
-def _rename_in_runs(step: Step, old: str, new: str) -> None:
+def _rename_in_runs(step: Step, mentions: list[Mention], old: str, new: str) -> None:
     """Rename the node in calls such as `invoke(..., interrupt_before=[...])`."""
     graphs = every_graph(step.draft.module).values()
     if sum(old in code_of(graph).nodes for graph in graphs) > 1:
         return
-    known = {mention.use.node for mention in step.code.mentions if mention.role == "interrupt"}
+    known = {mention.use.node for mention in mentions}
     for site, call in calls_on_graph(step, old):
         given = [keyword.value for keyword in call.keywords if keyword.arg in _NAMING]
         if syntax.last_name(call.func) in ("update_state", "aupdate_state"):
@@ -132,7 +152,10 @@ def _rename_own_function(step: Step, old: str, new: str) -> None:
         and is_own(step, function)
         and getattr(function.node, "name", "") != identifier_for(new)
     ):
-        rename_function(step, function, function_name(step, new))
+        taken = {name for _, name in step.generated}
+        rename_function(
+            step, function, numbered(identifier_for(new), taken, step.code.creation.site)
+        )
 
 
 def _order_notices(step: Step, old: str, new: str) -> Iterator[str]:

@@ -28,9 +28,8 @@ from edgewise_codegen.edits.kinds import (
     EditRefused,
     Paste,
     Reconnect,
-    RenameNode,
 )
-from edgewise_codegen.edits.node_renaming import rename_node
+from edgewise_codegen.edits.node_renaming import rename_copies
 from edgewise_codegen.edits.nodes import check_new_name
 from edgewise_codegen.edits.pasted_keys import declare_keys, prepare_keys
 from edgewise_codegen.edits.removal import Parts, remove_parts
@@ -114,9 +113,8 @@ def _names_for(into: Step, nodes: list[str], first: str | None = None) -> dict[s
 def rename_nodes(fragment: Fragment, names: Mapping[str, str], *, functions: bool = True) -> None:
     """Rename the fragment's nodes, and the functions that are named after them."""
     path = fragment.source.path
-    for old, new in reversed(list(names.items())):
-        fragment.draft.generated = frozenset([(path, identifier_for(old))] if functions else ())
-        rename_node(fragment.draft, RenameNode(fragment.graph, old, new), keep_labels=True)
+    fragment.draft.generated = frozenset((path, identifier_for(old)) for old in names if functions)
+    rename_copies(fragment.draft, fragment.graph, names)
     fragment.check_self_contained()
 
 

@@ -59,7 +59,7 @@ def _rekeyed(step: Step, path: Path, old: str, new: str) -> str | None:
     from edgewise_codegen.edits.node_text import with_key_renamed
 
     try:
-        text = step.draft.reader.files(step.draft.texts).node_text(path)
+        text = step.files.node_text(path)
         named = old in text or old == path.parent.name
         return with_key_renamed(path, text, old, new) if named else None
     except NodeFileError as error:
@@ -70,7 +70,6 @@ def _other_users(
     step: Step, same: list[Code], ours: list[Prompt], changed: Collection[Path]
 ) -> Iterator[tuple[Path, str]]:
     """The files that run on what may or may not be this state, each with the place that runs it."""
-    files = step.draft.reader.files(step.draft.texts)
     known = {prompt.site.node for prompt in ours}
     for code in map(code_of, every_graph(step.draft.module).values()):
         for node in () if any(code is one for one in same) else code.nodes.values():
@@ -81,7 +80,7 @@ def _other_users(
     for site, names in _calls(step, "prompt_node"):
         if site.node not in known:
             module = site.source.path
-            paths = (files.find_node(module, name) for name in names or node_files(module))
+            paths = (step.files.find_node(module, name) for name in names or node_files(module))
             yield from ((path, where(site)) for path in paths if path)
     for path, module in _named_elsewhere(step, changed, "prompt_node"):
         yield path, module.name
@@ -110,13 +109,12 @@ def _named_elsewhere(
     step: Step, paths: Collection[Path], *makers: str
 ) -> Iterator[tuple[Path, Path]]:
     """Each of the files, with a module of the project that was not read and seems to name it."""
-    files = step.draft.reader.files(step.draft.texts)
     for maker in makers if paths else ():
         for module, text in unread_modules(step, step.code.creation.site.source, maker):
             for path in paths:
                 name = path.parent.name
                 quoted = f'"{name}"' in text or f"'{name}'" in text
-                if quoted and files.find_node(module, name) == path:
+                if quoted and step.files.find_node(module, name) == path:
                     yield path, module
 
 
@@ -142,8 +140,8 @@ def move_prompt(draft: Draft, edit: RenameNode) -> None:
     target = prompt.path.parents[1] / new / NODE_FILE
     try:
         name = _sole_spelling(look, prompt, prompt.path)
-        _check_movable(draft, prompt, prompt.path, new)
-        text = draft.reader.files(draft.texts).node_text(prompt.path)
+        _check_movable(look, prompt, prompt.path, new)
+        text = look.files.node_text(prompt.path)
         with draft.step(edit.graph) as step:
             step.node_files = {target: with_name_changed(prompt.path, text, new), prompt.path: ""}
             respell(step, name, new)
@@ -169,15 +167,15 @@ def _sole_spelling(step: Step, prompt: Prompt, path: Path) -> Site:
     return prompt.site.at(name)
 
 
-def _check_movable(draft: Draft, prompt: Prompt, path: Path, new: str) -> None:
+def _check_movable(step: Step, prompt: Prompt, path: Path, new: str) -> None:
     if not is_node_name(new) or new.endswith((" ", ".")) or len(os.fsencode(new)) > 255:
         raise EditRefused(f'"{new}" cannot name a folder.')
     target = path.parents[1] / new / NODE_FILE
     # Many disks do not tell upper case from lower.
     taken = new.casefold() == path.parent.name.casefold() or (
-        target.parent.exists() and draft.texts.get(target) != ""
+        target.parent.exists() and step.draft.texts.get(target) != ""
     )
-    if taken or draft.reader.files(draft.texts).find_node(prompt.site.source.path, new):
+    if taken or step.files.find_node(prompt.site.source.path, new):
         raise EditRefused(f'There is already a folder "{new}".')
     if path.resolve() != path:
         raise EditRefused("It is reached through a link.")

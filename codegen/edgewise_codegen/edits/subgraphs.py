@@ -18,9 +18,8 @@ from edgewise_codegen.edits.kinds import (
     Extract,
     Inline,
     Reconnect,
-    RenameNode,
 )
-from edgewise_codegen.edits.node_renaming import rename_node
+from edgewise_codegen.edits.node_renaming import rename_copies
 from edgewise_codegen.edits.nodes import check_new_name
 from edgewise_codegen.edits.pasting import finish_jumps, insert, rename_nodes
 from edgewise_codegen.edits.removal import Parts, remove_parts
@@ -123,7 +122,6 @@ def inline(draft: Draft, edit: Inline) -> None:
         reconnect(draft, Reconnect(graph, edge, source=names[last]))
     with draft.step(graph) as step:
         _dissolve(step, node, names[entry])
-    draft.renamed.clear()
 
 
 def _dissolve(step: Step, node: str, entry: str) -> None:
@@ -143,8 +141,7 @@ def _share_children(
     inner = f"{graph}{SEPARATOR}{node}"
     if jumps:
         with draft.keeping_functions():
-            for old, new in names.items():
-                rename_node(draft, RenameNode(inner, old, new), keep_labels=True)
+            rename_copies(draft, inner, names)
         names = {new: new for new in names.values()}
     child = draft.look(inner)
     with draft.step(graph) as step:

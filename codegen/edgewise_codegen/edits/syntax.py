@@ -3,7 +3,7 @@
 import ast
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from operator import attrgetter
 
 from edgewise_codegen.model import FunctionNode, Site, Source
@@ -33,21 +33,29 @@ def top_statement(source: Source, line: int) -> ast.stmt:
 def ancestors(source: Source, node: ast.stmt | ast.expr) -> list[ast.AST]:
     """What holds `node`, from its parent out to the module."""
 
-    def search(parent: ast.AST, children: Iterable[ast.AST]) -> list[ast.AST] | None:
-        for child in children:
+    def search(parent: ast.AST) -> list[ast.AST] | None:
+        for child in _children_on(parent, node.lineno):
             if child is node:
                 return [parent]
-            if isinstance(child, ast.stmt) and not _covers(child, node.lineno):
-                continue
-            if found := search(child, ast.iter_child_nodes(child)):
+            if found := search(child):
                 return [*found, parent]
         return None
 
-    body = source.tree.body
-    first = last = bisect_left(body, node.lineno, key=_END)
-    while last < len(body) and _covers(body[last], node.lineno):
-        last += 1
-    return search(source.tree, body[first:last]) or []
+    return search(source.tree) or []
+
+
+def _children_on(parent: ast.AST, line: int) -> Iterator[ast.AST]:
+    """A node's children, without the statements that do not reach a line."""
+    for _, value in ast.iter_fields(parent):
+        if isinstance(value, ast.AST):
+            yield value
+        elif type(value) is list and value and isinstance(value[0], ast.stmt):
+            index = bisect_left(value, line, key=_END)
+            while index < len(value) and first_line(value[index]) <= line:
+                yield value[index]
+                index += 1
+        elif type(value) is list:
+            yield from (item for item in value if isinstance(item, ast.AST))
 
 
 def compounds(tree: ast.AST) -> list[ast.AST]:
@@ -60,10 +68,6 @@ def compounds(tree: ast.AST) -> list[ast.AST]:
             elif type(value) not in _LEAVES and isinstance(value, ast.AST):
                 found.append(value)
     return found
-
-
-def _covers(statement: ast.stmt, line: int) -> bool:
-    return first_line(statement) <= line <= last_line(statement)
 
 
 def block_of(source: Source, statement: ast.stmt) -> list[ast.stmt]:
@@ -185,7 +189,7 @@ def statements_with(source: Source, word: str) -> Iterator[ast.stmt]:
     """The top-level statements whose text holds `word`; much faster than walking the tree."""
     body, line, counted, index = source.tree.body, 1, 0, 0
     # Looking behind only once the word is found keeps the search as fast as a plain one.
-    for match in re.finditer(rf"{re.escape(word)}(?!\w)(?<!_{re.escape(word)})", source.text):
+    for match in re.finditer(rf"{re.escape(word)}(?!\w)(?<!\w{re.escape(word)})", source.text):
         line += source.text.count("\n", counted, match.start())
         counted = match.start()
         if index < len(body) and last_line(body[index]) < line:

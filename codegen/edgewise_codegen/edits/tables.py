@@ -37,7 +37,7 @@ def table_of(router: Router) -> dict[str, str]:
 
 
 def mentions_of(step: Step, router: Router, *roles: str) -> list[Mention]:
-    return [m for m in step.code.mentions if m.role in roles and m.owner == router]
+    return [mention for mention in step.owned.get(router, ()) if mention.role in roles]
 
 
 def other_uses(step: Step, code: RouterCode) -> list[RouterCode]:

@@ -83,7 +83,27 @@ class Rewrite:
         return dotted and our_name(dotted)
 
     def calls_of(self, name: str) -> Iterator[ast.Call]:
-        return (call for call in self.all(ast.Call) if self.means(call.func) == name)
+        return iter(self._calls_by_meaning.get(name, ()))
+
+    @cached_property
+    def _calls_by_meaning(self) -> dict[str | None, list[ast.Call]]:
+        found: dict[str | None, list[ast.Call]] = defaultdict(list)
+        for call in self.all(ast.Call):
+            found[self.means(call.func)].append(call)
+        return found
+
+    @cached_property
+    def members(self) -> dict[str | None, list[tuple[ast.Attribute, ast.Call | None]]]:
+        """The attributes that are read, by the last name in their owner, each with its call."""
+        calls = {call.func: call for call in self.all(ast.Call)}
+        found: dict[str | None, list[tuple[ast.Attribute, ast.Call | None]]] = defaultdict(list)
+        for member in self.all(ast.Attribute):
+            owner = member.value
+            while isinstance(owner, ast.Await | ast.Call):
+                owner = owner.value if isinstance(owner, ast.Await) else owner.func
+            if isinstance(member.ctx, ast.Load):
+                found[syntax.last_name(owner)].append((member, calls.get(member)))
+        return found
 
     def need(self, module: str | None, name: str, local: str | None = None) -> str:
         """Import `module.name` as `local`. With no `module`, `name` is a module itself."""
@@ -117,7 +137,7 @@ class Rewrite:
         return patch.render()
 
     def _next(self, patch: Patch) -> Patch:
-        return Patch(parse(self.source.path, patch.render()), patch.style)
+        return Patch(parse(self.source.path, patch.render(), patch.source), patch.style)
 
     def _add_copies(self, patch: Patch) -> None:
         carried = with_dependencies(self.copied) if self.origin == "edgewise" else []

@@ -62,10 +62,11 @@ class _Holders:
         return _dotted(node) in self._names
 
     def uses(self) -> Iterator[Use]:
-        calls = {call.func: call for call in self._file.all(ast.Call)}
-        for member in self._file.all(ast.Attribute):
-            if isinstance(member.ctx, ast.Load) and self._gives(member.value):
-                yield Use(self._file, member, calls.get(member))
+        owners = {"compile", *self._factories, *(name.rpartition(".")[2] for name in self._names)}
+        for owner in sorted(owners):
+            for member, call in self._file.members.get(owner, ()):
+                if self._gives(member.value):
+                    yield Use(self._file, member, call)
 
 
 def _dotted(node: ast.expr | None) -> str | None:

@@ -18,6 +18,7 @@ _CHANGE = re.compile(
     r"(?:\[[^\]\n]{0,200}\]\s*=(?!=)|\.(?:append|extend|insert|add|update|setdefault|pop|remove)\()"
     r"|\b(self\.\w+)\s*(?::[^=\n]{1,200})?[+|]?=(?!=)"
 )
+_MAY_CHANGE = re.compile(r"\]\s*=|\.(?:app|ext|ins|add\(|upd|setd|pop|rem)|self\.|global")
 _GLOBAL = re.compile(r"\bglobal[ \t]+([\w, ]+)")
 # Matched against the reversed text, since to start at the rare characters is four times as fast.
 _CALLED = re.compile(r"\((\w+)")
@@ -30,7 +31,6 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef
 class Outline:
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._changed: dict[ast.stmt, set[str]] = {}
 
     def text(self, node: ast.stmt | ast.expr) -> str:
         """The whole lines that a piece of syntax is on."""
@@ -42,31 +42,24 @@ class Outline:
         hinted = "Graph" in text or ".add_" in text or ".set_" in text or ".compile" in text
         return bool(hinted or self._aliases) and self._wiring.search(text) is not None
 
-    def called(self, node: ast.stmt) -> set[str]:
+    def called(self, node: ast.stmt | ast.expr) -> set[str]:
         return {name[::-1] for name in _CALLED.findall(self.text(node)[::-1])}
 
     def changed(self, node: ast.stmt) -> set[str]:
         """The names (`x` or `self.x`) whose values the code seems to change."""
-        if node not in self._changed:
-            text = self.text(node)
-            names = {mutated or assigned for mutated, assigned in _CHANGE.findall(text)}
-            declared = (re.findall(r"\w+", line) for line in _GLOBAL.findall(text))
-            self._changed[node] = names.union(*declared)
-        return self._changed[node]
+        return _changed_in(self.text(node))
 
     def volatile(self, name: str) -> bool:
         """Whether a function may change this variable of the module."""
-        return self._source.text.count(name) > 1 and any(
-            name in self.changed(node) for node, text in self._definitions if name in text
-        )
+        return name in self._volatile
 
     @cached_property
     def declares_globals(self) -> bool:
         return "global " in self._source.text
 
     @cached_property
-    def _definitions(self) -> list[tuple[Definition, str]]:
-        return [(node, self.text(node)) for node in _definitions(self._source.tree.body)]
+    def _volatile(self) -> set[str]:
+        return _changed_in("\n".join(map(self.text, _definitions(self._source.tree.body))))
 
     @cached_property
     def _lines(self) -> list[str]:
@@ -79,6 +72,13 @@ class Outline:
     @cached_property
     def _wiring(self) -> re.Pattern[str]:
         return re.compile(_WIRING.format(aliases=self._aliases))
+
+
+def _changed_in(text: str) -> set[str]:
+    # Few lines can match, and the quick search for them spares most of the slow one.
+    lines = "\n".join(filter(_MAY_CHANGE.search, text.split("\n")))
+    names = {mutated or assigned for mutated, assigned in _CHANGE.findall(lines)}
+    return names.union(*(re.findall(r"\w+", line) for line in _GLOBAL.findall(lines)))
 
 
 def names_used(text: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 from edgewise.collector import collector_paused
@@ -21,6 +22,7 @@ class Reader:
 
     def __init__(self) -> None:
         self._parsed: dict[Path, Source] = {}
+        self._real = cache(Path.resolve)
 
     def read(self, path: Path, texts: Mapping[Path, str] | None = None) -> Module:
         """The graphs that a file creates. `texts` stand in for files that are not saved yet."""
@@ -40,7 +42,7 @@ class Reader:
 
     def files(self, texts: Mapping[Path, str] | None = None) -> Files:
         """The project's files, with the same trees as this reader's graphs point into."""
-        return Files(texts or {}, self._parsed)
+        return Files(texts or {}, self._parsed, self._real)
 
     def forget(self, path: Path) -> None:
         """Free a file's tree, where it is unlikely to be read again."""

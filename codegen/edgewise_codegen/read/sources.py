@@ -4,7 +4,7 @@ import ast
 import os
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -62,8 +62,11 @@ def parse(path: Path, text: str, old: Source | None = None) -> Source:
 class Files:
     """The project as one reading sees it: unsaved texts laid over the disk."""
 
-    def __init__(self, texts: Mapping[Path, str], parsed: dict[Path, Source]) -> None:
-        self._texts = {path.resolve(): text.removeprefix("\ufeff") for path, text in texts.items()}
+    def __init__(
+        self, texts: Mapping[Path, str], parsed: dict[Path, Source], real: Callable[[Path], Path]
+    ) -> None:
+        self._real = real
+        self._texts = {real(path): text.removeprefix("\ufeff") for path, text in texts.items()}
         self._parsed = parsed
         self._roots: dict[Path, list[Path]] = {}
         self._node_folders = cache(node_folders)
@@ -82,13 +85,13 @@ class Files:
         """The `node.yaml` that a module means by a name. An unsaved empty text removes one."""
         for folder in self._node_folders(module) if is_node_name(name) else ():
             path = folder / name / NODE_FILE
-            if self._texts.get(path.resolve(), os.path.isfile(path)):
+            if self._texts.get(self._real(path), os.path.isfile(path)):
                 return path
         return None
 
     def node_text(self, path: Path) -> str:
         """Raises `NodeFileError`."""
-        return self._texts.get(path.resolve()) or read_node_text(path)
+        return self._texts.get(self._real(path)) or read_node_text(path)
 
     def locate(self, importer: Path, name: str, level: int) -> Path | None:
         """The project's file or folder that an import names; None for anything else."""
