@@ -58,7 +58,9 @@ class BoxSelect(Gesture):
 
     def move(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
         self._area = Rect.between(self._start, point)
-        self.scene.selected = dict.fromkeys(self._covered())
+        # From far away the box may hold thousands, and its tint shows well enough which.
+        if self.canvas.renderer.shows_detail(self.canvas.camera.zoom):
+            self.scene.selected = dict.fromkeys(self._covered())
 
     def clean_up(self, *, cancelled: bool) -> None:
         self.scene.selected = dict.fromkeys(self._before)
