@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QMimeData, Qt, Signal
+from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, Signal
+from PySide6.QtGui import QDrag
 from PySide6.QtWidgets import QApplication, QListWidgetItem
 
 from edgewise_editor.canvas.intent import PALETTE_MIME
@@ -65,7 +66,12 @@ class NodePalette(RowList):
         return data
 
     def startDrag(self, actions: Qt.DropAction) -> None:
-        super().startDrag(Qt.DropAction.CopyAction)
+        drag, items = QDrag(self), self.selectedItems()
+        drag.setMimeData(self.mimeData(items))
+        # Beside the pointer, so that it hides nothing that lights up under it.
+        drag.setPixmap(items[0].icon().pixmap(24, 24))
+        drag.setHotSpot(QPoint(-14, -14))
+        drag.exec(Qt.DropAction.CopyAction)
         self.clearSelection()
         # The drag took the pointer away without a word, so the row would stay lit. This is
         # posted, since the move that began the drag lights the row once more when it returns.

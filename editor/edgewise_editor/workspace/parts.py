@@ -1,14 +1,13 @@
 """Find the parts of a graph: by name after an edit, inside subgraphs, and by line."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 from edgewise.graph.topology import END, SEPARATOR, START, Edge, Key, Router
 from edgewise_codegen.layout.file import Note
 from edgewise_codegen.model import Graph, Part, Place
-from edgewise_editor.canvas.scene import node_title
+from edgewise_editor.canvas.scene import node_of, node_title, unprefixed
 
 ENGINES = {"edgewise": "Edgewise", "langgraph": "LangGraph"}
 
@@ -51,11 +50,12 @@ def successor(before: Graph, after: Graph, part: Part) -> tuple[Part, ...]:
 
 def locate(graph: Graph, part: Part) -> tuple[Graph, Part]:
     """The graph that owns a part of an expanded view, and the part as it is named there."""
-    name = part if isinstance(part, str) else "" if isinstance(part, Key) else part.source
-    parent, separator, _ = name.partition(SEPARATOR)
+    if isinstance(part, Key):
+        return graph, part
+    parent, separator, _ = node_of(part).partition(SEPARATOR)
     if not separator or parent not in graph.subgraphs:
         return graph, part
-    return locate(graph.subgraphs[parent], _unprefixed(part, parent + separator))
+    return locate(graph.subgraphs[parent], unprefixed(part, parent + separator))
 
 
 def place_of(graph: Graph, part: Part) -> Place | None:
@@ -98,19 +98,3 @@ def identity(part: Part | Note) -> tuple[str | None, ...]:
             return "key", part.name
         case Note():
             return "note", part.id
-
-
-def _unprefixed(part: Part, prefix: str) -> Part:
-    def edge(outer: Edge) -> Edge:
-        source, target = outer.source.removeprefix(prefix), outer.target.removeprefix(prefix)
-        return replace(outer, source=source, target=target)
-
-    match part:
-        case str():
-            return part.removeprefix(prefix)
-        case Edge():
-            return edge(part)
-        case Router():
-            return Router(part.source.removeprefix(prefix), part.name, tuple(map(edge, part.edges)))
-        case _:
-            return part
