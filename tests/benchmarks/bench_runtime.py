@@ -204,9 +204,15 @@ def suite():
             streamer(*make(engine, use_async), engine.InMemorySaver, durability, use_async)
             for engine in (edgewise, LANGGRAPH)
         )
-        ours, theirs = side_by_side(with_edges(ours), theirs, rounds=ROUNDS)
+        bare = "items, sync" in title and not durability
+        least = [shapes.without_an_engine(*make(edgewise, use_async))] if bare else []
+        # Those that take milliseconds get more rounds.
+        rounds = ROUNDS * (1 if "Fan-out" in title else 5)
+        ours, theirs, *least = side_by_side(with_edges(ours), theirs, *least, rounds=rounds)
         target = None if durability == "sync" else 5
         against_peer(title, ours * 1e3, "LangGraph", theirs * 1e3, "ms", target)
+        for seconds in least:
+            against_peer(f"{shape}, with no engine", seconds * 1e3, "LangGraph", theirs * 1e3, "ms")
 
 
 def import_time(statement):

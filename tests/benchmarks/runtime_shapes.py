@@ -6,6 +6,7 @@ import string
 from dataclasses import field, make_dataclass
 from functools import partial
 from itertools import pairwise
+from types import SimpleNamespace
 from typing import Annotated, TypedDict
 
 from pydantic import BaseModel, create_model, field_validator
@@ -156,6 +157,25 @@ def wide(engine, use_async, model, length, idle):
     leaves = ["text" * 8, True, 1, 2**40, None] * 5
     value = {f"outer{i}": {f"inner{j}": list(leaves) for j in range(5)} for i in range(5)}
     return builder, {"list0": [value]}
+
+
+def without_an_engine(builder, input):
+    """The least that `wide` can cost: its nodes and reducers, and one validation of each write."""
+    plan = builder.compile().plan
+    validate = plan.state.by_field if plan.state.validates else lambda key, state: None
+
+    def run():
+        state = {key: make() for key, (_, make) in WIDE_KEYS.items()} | input
+        more = True
+        while more:
+            for name in WIDE_NODES:
+                for key, value in plan.nodes[name].function.call(SimpleNamespace(**state)).items():
+                    reducer = plan.keys.reducers.get(key)
+                    state[key] = reducer(state[key], value) if reducer else value
+                    validate(key, state)
+            more = plan.nodes["six"].routes[0].function.call(SimpleNamespace(**state)) != END
+
+    return run
 
 
 def fan_out(engine, use_async, width):

@@ -15,7 +15,7 @@ from edgewise.engine.run import Run
 from edgewise.engine.scope import Scope
 from edgewise.engine.signals import Paused
 from edgewise.errors import Busy, InvalidGraphError, InvalidUpdateError, ResumeError, StoreError
-from edgewise.graph.commands import ABSENT, Command, Overwrite
+from edgewise.graph.commands import ABSENT, Command, Overwrite, as_overwrite
 from edgewise.graph.routes import Plan
 from edgewise.graph.secret_keys import as_declared
 from edgewise.graph.state import Writes, isolated, pairs_of
@@ -79,7 +79,8 @@ class Place:
 
 def replaced_keys(plan: Plan, update: Any) -> Collection[str]:
     pairs = pairs_of(update) or ()
-    return {key for key, v in pairs if key not in plan.keys.reducers or type(v) is Overwrite}
+    reducers = plan.keys.reducers
+    return {key for key, v in pairs if key not in reducers or type(as_overwrite(v)) is Overwrite}
 
 
 def steps_before(log: RunLog) -> int:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from edgewise.engine.signals import ToParent
 from edgewise.errors import InvalidUpdateError, did_you_mean
-from edgewise.graph.commands import Command, Overwrite, Send
+from edgewise.graph.commands import Command, Overwrite, Send, as_overwrite
 from edgewise.graph.reducers import add_messages, append
 from edgewise.graph.routes import Plan, goto_hops
 from edgewise.graph.schema import WHOLE
@@ -98,7 +98,7 @@ def shown(writes: Writes) -> Any:
 def add_to_journal(journal: Journal, writes: Writes) -> None:
     for key, value in writes:
         entries = journal.setdefault(key, [])
-        if type(value) is Overwrite:
+        if type(as_overwrite(value)) is Overwrite:
             journal[key] = None
         elif entries is not None:
             entries.append(value)

@@ -28,7 +28,7 @@ from edgewise.trace.records import Hop, question_id, task_id
 if TYPE_CHECKING:
     from edgewise.engine.scope import Scope
 
-# A sync router that has proved quicker than a change of thread is called on the event loop itself.
+# A simple router that has proved quicker than a change of thread is called on the event loop.
 QUICK_SECONDS = 0.0001
 
 
@@ -301,7 +301,7 @@ class Task:
         if function.is_async:
             answer = yield from awaited(partial(self._await, function, view))
         else:
-            if function.debt > 0:
+            if function.may_block():
                 yield THREAD
             began = perf_counter()
             answer = self._call(function, view)

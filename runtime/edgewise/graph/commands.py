@@ -51,3 +51,9 @@ class Interrupt:
     value: Any
     id: str
     response_schema: Any = None
+
+
+def as_overwrite(write: Any) -> Any:
+    """An `Overwrite` for `{"__overwrite__": value}`, which is how JSON says it; else `write`."""
+    is_one = type(write) is dict and len(write) == 1 and "__overwrite__" in write
+    return Overwrite(write["__overwrite__"]) if is_one else write

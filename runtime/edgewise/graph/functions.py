@@ -1,16 +1,35 @@
 """What a node's or router's function takes and returns, read from its signature."""
 
+import dis
 import inspect
 from collections.abc import Callable
+from enum import EnumType
 from functools import partial
 from os.path import basename
-from types import SimpleNamespace
+from types import CodeType, FunctionType, SimpleNamespace
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from edgewise.errors import InvalidGraphError
-from edgewise.graph.commands import Command
+from edgewise.graph.commands import Command, Send
 
 EXTRAS = ("config", "runtime", "writer", "store")
+_PLAIN = (str, int, float, EnumType)
+_HARMLESS = (
+    Send,
+    all,
+    any,
+    bool,
+    enumerate,
+    getattr,
+    int,
+    isinstance,
+    len,
+    max,
+    min,
+    range,
+    str,
+    sum,
+)
 
 
 def _without_partials(call: Any) -> Any:
@@ -25,8 +44,6 @@ def function_name(call: Any) -> str:
 class Function:
     """A function that is called with the state, and with those `extras` that it names."""
 
-    __slots__ = ("call", "debt", "extras", "is_async", "name", "returns", "takes", "written")
-
     def __init__(self, call: Callable[..., Any], role: str) -> None:
         if not callable(call):
             raise InvalidGraphError(f"{role} must be a function, not {type(call).__name__}.")
@@ -39,6 +56,7 @@ class Function:
         self.written = inspect.unwrap(inner)
         # Seconds that it has blocked for and not yet made up for by quick calls.
         self.debt = 1e-9
+        self._reaches_out: bool | None = None
         self.extras: tuple[str, ...] = ()
         self.takes = self.returns = None
         try:
@@ -78,6 +96,12 @@ class Function:
         code = getattr(self.written, "__code__", None)
         return f" ({basename(code.co_filename)}:{code.co_firstlineno})" if code else ""
 
+    def may_block(self) -> bool:
+        """Unless it has been quick so far, and can call nothing but its state's own methods."""
+        if self._reaches_out is None:
+            self._reaches_out = bool(self.extras) or _reaches_out(self.call)
+        return self._reaches_out or self.debt > 0
+
     @property
     def labels(self) -> tuple[Any, ...]:
         """The answers that a `Literal` return type allows."""
@@ -90,6 +114,26 @@ class Function:
             if get_origin(option) is Command:
                 return _literals(get_args(option)[0])
         return ()
+
+
+def _reaches_out(call: Any) -> bool:
+    if type(call) is not FunctionType or call.__defaults__ or call.__kwdefaults__:
+        return True
+    codes, names = [call.__code__], set()
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+        for step in dis.get_instructions(code):
+            if step.opname == "IMPORT_NAME":
+                return True
+            if step.opname == "LOAD_GLOBAL":
+                names.add(step.argval)
+    known = call.__builtins__ | call.__globals__
+    try:
+        values = [*map(known.get, names), *(cell.cell_contents for cell in call.__closure__ or ())]
+    except ValueError:
+        # A variable of its closure has no value yet.
+        return True
+    return not all(isinstance(v, _PLAIN) or any(v is safe for safe in _HARMLESS) for v in values)
 
 
 def _literals(hint: Any) -> tuple[Any, ...]:

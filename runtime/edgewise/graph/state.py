@@ -8,7 +8,7 @@ from copy import copy
 from typing import Any, Protocol
 
 from edgewise.errors import InvalidGraphError, InvalidUpdateError
-from edgewise.graph.commands import ABSENT, Overwrite
+from edgewise.graph.commands import ABSENT, Overwrite, as_overwrite
 from edgewise.graph.functions import function_name
 from edgewise.graph.reducers import add_messages, append, merge
 from edgewise.graph.schema import OWN_REDUCERS, WHOLE, Field, Reducer, Schema, is_model, is_schema
@@ -104,6 +104,8 @@ class Keys:
         fresh: tuple[str, ...] = ()
         for writer in writers:
             for key, value in writer.writes:
+                if type(value) is dict and key in reducers:
+                    value = as_overwrite(value)
                 overwrites = type(value) is Overwrite
                 if overwrites or key not in reducers:
                     if key in replaced:

@@ -334,3 +334,44 @@ def test_labels_that_read_alike_each_lead_to_their_own_node():
     builder = StateGraph(State).add_node("a", says("a")).add_node("b", says("b"))
     builder.add_conditional_edges(START, lambda s: [1, "1"], {1: "a", "1": "b"})
     assert builder.compile().invoke({})["log"] == ["a", "b"]
+
+
+def test_a_router_that_is_mostly_quick_may_still_run_a_loop_of_its_own():
+    async def count(state):
+        return {"n": state["n"] + 1}
+
+    async def verdict():
+        return END
+
+    def router(state):
+        return "count" if state["n"] < 50 else asyncio.run(verdict())
+
+    builder = StateGraph(State).add_node(count).add_edge(START, "count")
+    graph = builder.add_conditional_edges("count", router).compile()
+    assert asyncio.run(graph.ainvoke({"n": 0}))["n"] == 50
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_stream_of_quick_nodes_lets_the_loop_do_its_other_work(is_async):
+    served = []
+
+    async def idle(state):
+        return None
+
+    builder = StateGraph(State).add_node("spin", idle if is_async else lambda state: None)
+    builder.add_edge(START, "spin").add_edge("spin", "spin")
+
+    async def scenario():
+        asyncio.get_running_loop().call_later(0.02, served.append, "another request")
+        async for _ in builder.compile().astream({}, {"recursion_limit": 200_000}):
+            if served:
+                return served
+
+    assert asyncio.run(scenario()) == ["another request"]
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_json_can_overwrite_a_key_that_has_a_reducer(nested):
+    nodes = {"reset": lambda state: {"log": {"__overwrite__": ["reset"]}}, "then": says("then")}
+    graph = (line(inner=line(**nodes).compile()) if nested else line(**nodes)).compile()
+    assert graph.invoke({"log": ["old"]})["log"] == ["reset", "then"]
