@@ -105,13 +105,9 @@ class Borrowed:
 
     def _shared(self, saved: Saved) -> list[tuple[Path, Any, Any]]:
         """Each part that it still shared when it was stored: its path, now, and as stored."""
-        found = []
+        found, (_, _, kept, lost) = [], saved.standing
         for key, parts in self._parts.items():
-            if (
-                key in saved.standing.kept
-                if key in saved.journal
-                else key not in saved.standing.lost
-            ):
+            if key in kept or (key not in saved.journal and key not in lost):
                 with suppress(LookupError):
                     found += [(path, part, part_at(saved.state, path)) for path, part in parts]
         return [(path, part, stored) for path, part, stored in found if type(part) is type(stored)]

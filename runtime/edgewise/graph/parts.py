@@ -31,10 +31,11 @@ def _attributes(value: Any) -> dict[str, Any]:
 
 
 def _children(value: Any) -> Iterable[tuple[Any, Any]]:
+    """Copies, since another task may be changing `value`."""
     if isinstance(value, list | tuple | deque):
-        return () if ATOMS.issuperset(map(type, value)) else enumerate(value)
+        return () if ATOMS.issuperset(map(type, value)) else enumerate([*value])
     if isinstance(value, dict):
-        return () if ATOMS.issuperset(map(type, value.values())) else value.items()
+        return () if ATOMS.issuperset(map(type, value.values())) else [*value.items()]
     return _attributes(value).items() if is_mutable(value) else ()
 
 
