@@ -1,7 +1,7 @@
 """Put some nodes somewhere, and leave the others where they are."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
@@ -27,6 +27,8 @@ Obstacles = Callable[[Rect], Iterable[Rect]]
 GRID = 4
 BREATHING_ROOM = 32
 ROW_GAP = 56
+ROW_LENGTH = 7
+MOST_MADE_ROOM_FOR = 8
 
 
 def on_grid(point: Point) -> Point:
@@ -51,24 +53,25 @@ def free_spot(extent: Rect, wish: Point, obstacles: Obstacles) -> Point:
         room = padded.moved(*spot)
         return [rect for rect in obstacles(room) if rect.overlaps(room)]
 
-    def slide(dx: int, dy: int) -> Point:
+    # Going up is against the flow, and going far down parts a node from its neighbours.
+    def detour(spot: Point) -> float:
+        dx, dy = spot[0] - wish[0], spot[1] - wish[1]
+        return abs(dx) + (3 * dy if dy > 0 else -5 * dy)
+
+    best, shortest = wish, math.inf
+    for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1)):
         x, y = wish
-        while blocking := in_the_way((x, y)):
+        while detour((x, y)) < shortest:
+            if not (blocking := in_the_way((x, y))):
+                best, shortest = (x, y), detour((x, y))
+                break
             block = union(blocking).grown(ROW_GAP - BREATHING_ROOM if dx else GRID)
             if dx:
                 x = block.right - padded.left if dx > 0 else block.left - padded.right
             else:
                 y = block.bottom - padded.top if dy > 0 else block.top - padded.bottom
             x, y = on_grid((x, y))
-        return x, y
-
-    # Going up is against the flow, and going far down parts a node from its neighbours.
-    def detour(spot: Point) -> float:
-        dx, dy = spot[0] - wish[0], spot[1] - wish[1]
-        return abs(dx) + (3 * dy if dy > 0 else -5 * dy)
-
-    ways = ((1, 0), (-1, 0), (0, 1), (0, -1))
-    return min((slide(*way) for way in ways), key=detour)
+    return best
 
 
 def place_missing(
@@ -90,6 +93,7 @@ def place_missing(
     for edge in edges:
         sources[edge.target].append(edge.source)
         targets[edge.source].append(edge.target)
+    crowds: Counter[Point] = Counter()
     for name in [name for name in figures if name not in positions]:
         extent = figures[name].extent()
         if above := [figures[n].extent(positions[n]) for n in sources[name] if n in positions]:
@@ -99,7 +103,10 @@ def place_missing(
             wish = below[0].center[0], below[0].top - ROW_GAP - extent.bottom
         else:
             wish = everything.right + ROW_GAP - extent.left, everything.top + 2 * CARD_HEIGHT
-        positions[name] = free_spot(extent, on_grid(wish), lambda area: taken.within(area).values())
+        # Many nodes that wish for one place fill row after row below it.
+        start = on_grid((wish[0], wish[1] + crowds[wish] // ROW_LENGTH * (CARD_HEIGHT + ROW_GAP)))
+        crowds[wish] += 1
+        positions[name] = free_spot(extent, start, lambda area: taken.within(area).values())
         taken.add(next(numbers), extent.moved(*positions[name]))
     return positions
 
@@ -148,15 +155,20 @@ def inserted(diagram: "Diagram", wire: Wire, name: str) -> dict[str, Point] | No
 def give_way(
     before: Mapping[str, Figure], figures: Mapping[str, Figure], positions: dict[str, Point]
 ) -> dict[str, Point]:
-    """Make room for each node that has grown into its neighbours, as by getting a router."""
-    for name, figure in figures.items():
-        old = before.get(name, figure)
-        if old is figure or (old.width, old.height, len(old.routers)) == (
-            figure.width,
-            figure.height,
-            len(figure.routers),
-        ):
-            continue
+    """Make room for each node that has grown into its neighbours, as by getting a router.
+
+    When many grow at once, those that cover another step aside instead.
+    """
+    grown = [
+        name
+        for name, new in figures.items()
+        if (old := before.get(name, new)) is not new
+        and (old.width, old.height, len(old.routers)) != (new.width, new.height, len(new.routers))
+    ]
+    if len(grown) > MOST_MADE_ROOM_FOR:
+        return separated(figures, positions)
+    for name in grown:
+        old, figure = before[name], figures[name]
         was, now = old.extent(), union([old.extent(), figure.extent()])
         if len(figure.routers) > len(old.routers):
             now = now._replace(bottom=now.bottom + BREATHING_ROOM)

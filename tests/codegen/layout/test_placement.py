@@ -8,6 +8,7 @@ from edgewise.graph.topology import END, START, Edge, Node, Topology
 from edgewise_codegen.layout.automatic import Plan
 from edgewise_codegen.layout.diagram import draw, measure
 from edgewise_codegen.layout.file import Layout, Note
+from edgewise_codegen.layout.placement import give_way, place_missing
 from edgewise_codegen.layout.svg import render_svg
 from tests.codegen.layout.shapes import assembled, random_topology, topology
 
@@ -52,6 +53,23 @@ def test_new_nodes_land_in_free_space_and_move_nothing():
     after = draw(topology("START a", "a b", "b END", "a c", "a d"), Layout(before, (note,)))
     assert {name: after.positions[name] for name in before} == before
     assert not covering([note.rect, *after.index.rects.values()])
+
+
+def test_many_new_nodes_after_one_source_fill_rows_below_it():
+    before = draw(topology("START a")).positions
+    graph = topology("START a", *(f"a n{n}" for n in range(50)))
+    figures = measure(graph, frozenset())
+    after = place_missing(figures, graph.edges, before)
+    assert not covering([figures[name].extent(at) for name, at in after.items()])
+    assert max(abs(x) for x, _ in after.values()) < 2000
+
+
+def test_no_cards_overlap_after_all_have_grown_at_once():
+    graph = topology(*(f"START n{n}" for n in range(12)))
+    figures = measure(graph, frozenset())
+    wide = {name: figure._replace(width=400) for name, figure in figures.items()}
+    after = give_way(figures, wide, Plan(figures, graph.edges).at_once())
+    assert not covering([wide[name].extent(at) for name, at in after.items()])
 
 
 def test_an_edge_to_an_unknown_node_is_drawn_to_a_missing_card():
