@@ -9,9 +9,10 @@ from edgewise.errors import GraphError
 from edgewise.nodes.location import NODE_FILE
 from edgewise_codegen.edits.copying import copy_nodes
 from edgewise_codegen.edits.dispatch import make
-from edgewise_codegen.edits.draft import Draft, graph_named
+from edgewise_codegen.edits.draft import Draft
 from edgewise_codegen.edits.functions import numbered
 from edgewise_codegen.edits.kinds import Edit, EditRefused
+from edgewise_codegen.edits.lookup import graph_named
 from edgewise_codegen.edits.settings import Settings, settings_of
 from edgewise_codegen.files import (
     SourceFile,

@@ -12,13 +12,15 @@ from typing import Literal, NamedTuple
 
 from edgewise.errors import GraphError
 from edgewise.graph.topology import Edge, Join, Key, Router, Topology
+from edgewise_codegen.signatures import PARAMETERS, parameter_name
 
 Dialect = Literal["edgewise", "langgraph"]
 
 Part = str | Edge | Router | Key
 """Something in a graph that can be selected. A string is a node's name, or START or END."""
 
-FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+Definition = ast.FunctionDef | ast.AsyncFunctionDef
+FunctionNode = Definition | ast.Lambda
 
 StateKind = Literal["typeddict", "dataclass", "pydantic", "other"]
 
@@ -36,27 +38,6 @@ Role = Literal[
     "send",  # the first argument of a Send
     "interrupt",  # an item of interrupt_before or interrupt_after
 ]
-
-PARAMETERS = {
-    "StateGraph": ("state_schema", "context_schema"),
-    "add_node": ("node", "action"),
-    "add_edge": ("start_key", "end_key"),
-    "add_conditional_edges": ("source", "path", "path_map"),
-    "add_sequence": ("nodes",),
-    "set_entry_point": ("key",),
-    "set_finish_point": ("key",),
-    "set_conditional_entry_point": ("path", "path_map"),
-    "set_node_defaults": (),
-    "compile": ("checkpointer",),
-}
-"""The positional parameters of `StateGraph` and of a builder's methods."""
-
-_OLD_NAMES = {"condition": "path", "conditional_edge_mapping": "path_map", "start_key": "source"}
-
-
-def parameter_name(method: str, keyword: str) -> str:
-    """What a keyword of an early LangGraph is called now."""
-    return _OLD_NAMES.get(keyword, keyword) if "path" in PARAMETERS[method] else keyword
 
 
 class ReadError(GraphError):

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from edgewise.graph.topology import END, START, Edge, Router
 from edgewise_codegen.checks.problem import Fix, Problem, found, quoted
 from edgewise_codegen.edits.kinds import AddKey, AddLabel, AddNode, Reconnect, RenameWrite
-from edgewise_codegen.model import Code, Graph, Mention, RouterCode
+from edgewise_codegen.model import Code, Definition, Graph, Mention, RouterCode
 
 _COMPARISONS = 5_000
 _EQUAL_KEYS = {"True": "1", "1": "True", "False": "0", "0": "False"}
@@ -125,9 +125,7 @@ def unmapped_routes(graph: Graph, code: Code) -> Iterator[Problem]:
 def _returned_as_written(mention: Mention) -> bool:
     """A value that passes through a variable may be tested on its way, and never be returned."""
     use = mention.use
-    return isinstance(use.statement, ast.Return) or not isinstance(
-        use.scope, ast.FunctionDef | ast.AsyncFunctionDef
-    )
+    return isinstance(use.statement, ast.Return) or not isinstance(use.scope, Definition)
 
 
 def _may_read(router: RouterCode, key: str) -> bool:

@@ -4,10 +4,11 @@ import ast
 from collections.abc import Iterable, Iterator, Mapping
 
 from edgewise_codegen.edits import syntax
-from edgewise_codegen.edits.draft import Step, where
 from edgewise_codegen.edits.items import Items
 from edgewise_codegen.edits.kinds import EditRefused
+from edgewise_codegen.edits.lookup import where
 from edgewise_codegen.edits.patch import Patch, Span, wrappable
+from edgewise_codegen.edits.step import Step
 from edgewise_codegen.model import Call
 
 NODE_METHODS = ("add_node", "add_sequence")

@@ -7,14 +7,15 @@ from collections.abc import Collection, Iterable, Iterator
 from edgewise.graph.topology import END, START, Edge
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.dependencies import Imported, Namespace, top_level_text
-from edgewise_codegen.edits.draft import Step, where
 from edgewise_codegen.edits.functions import numbered
 from edgewise_codegen.edits.imports import Imports, engine_home, module_name
 from edgewise_codegen.edits.kinds import EditRefused
+from edgewise_codegen.edits.lookup import where
 from edgewise_codegen.edits.patch import Patch, gap, wrappable
+from edgewise_codegen.edits.step import Step
 from edgewise_codegen.edits.style import Style
 from edgewise_codegen.edits.wiring import Excerpt
-from edgewise_codegen.model import Source
+from edgewise_codegen.model import Definition, Source
 
 _SEED = '"""Nodes copied from a graph."""\n\npass\n'
 _STATE_HEADS = {
@@ -86,7 +87,7 @@ def _namespace(step: Step, excerpt: Excerpt) -> Namespace:
     source = step.code.creation.site.source
     space = Namespace(source, source.tree.body)
     for scope in {site.scope for site, _ in excerpt.expressions()}:
-        if isinstance(scope, syntax.Definition):
+        if isinstance(scope, Definition):
             inner = Namespace(source, scope.body)
             space.makers.update(inner.makers)
             space.imports.update(inner.imports)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from edgewise.graph.topology import END, START, Edge, Join, Router
 from edgewise_codegen.edits.calls import add_calls, last_call, remove_calls, rewrite_call
-from edgewise_codegen.edits.draft import Draft, Step
+from edgewise_codegen.edits.draft import Draft
 from edgewise_codegen.edits.kinds import (
     AddJoin,
     AddNode,
@@ -19,6 +19,7 @@ from edgewise_codegen.edits.mentions import remove_mentions, respell, spelling
 from edgewise_codegen.edits.nodes import create_node
 from edgewise_codegen.edits.removal import Parts, join_items, remove_parts
 from edgewise_codegen.edits.shape import describe, join_of, router_id, shown
+from edgewise_codegen.edits.step import Step
 from edgewise_codegen.edits.tables import TableChange, change_table, mentions_of
 from edgewise_codegen.model import Call, Site
 

@@ -5,9 +5,9 @@ import builtins
 import warnings
 
 from edgewise_codegen.edits import syntax
-from edgewise_codegen.edits.draft import Step
 from edgewise_codegen.edits.imports import LANGGRAPH_HOMES
 from edgewise_codegen.edits.kinds import EditRefused
+from edgewise_codegen.edits.step import Step
 from edgewise_codegen.model import Site
 
 _HOMES: dict[str, str | None] = {

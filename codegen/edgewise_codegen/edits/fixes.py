@@ -4,15 +4,16 @@ import ast
 
 from edgewise.graph.topology import Edge
 from edgewise_codegen.edits import syntax
-from edgewise_codegen.edits.calls import add_calls, last_call
-from edgewise_codegen.edits.draft import Draft, Step, where
-from edgewise_codegen.edits.edges import edge_call
+from edgewise_codegen.edits.draft import Draft
+from edgewise_codegen.edits.edges import add_edge
 from edgewise_codegen.edits.functions import update_type
 from edgewise_codegen.edits.items import Items
 from edgewise_codegen.edits.kinds import EditRefused, GotoToEdge, SetLiteral
+from edgewise_codegen.edits.lookup import where
 from edgewise_codegen.edits.mentions import container_of, remove_mentions
 from edgewise_codegen.edits.shape import router_id
-from edgewise_codegen.model import Mention, Site
+from edgewise_codegen.edits.step import Step
+from edgewise_codegen.model import Definition, Mention, Site
 
 
 def goto_to_edge(draft: Draft, edit: GotoToEdge) -> None:
@@ -20,15 +21,12 @@ def goto_to_edge(draft: Draft, edit: GotoToEdge) -> None:
         code = step.node(edit.node)
         if code.always_goes is None or code.function is None:
             raise EditRefused(f'"{edit.node}" does not always go to the same node.')
-        own = [m for m in step.code.mentions if m.owner == edit.node]
+        own = step.owned.get(edit.node, [])
         if not _unwrap_commands(step, code.function, own):
             remove_mentions(step, own)
         step.want.edges -= {e for e in step.want.edges if (e.source, e.kind) == (edit.node, "goto")}
-        edge = Edge(edit.node, code.always_goes)
-        if edge not in step.want.edges:
-            after = last_call(step)
-            add_calls(step, after, [edge_call(step, edge.source, edge.target, after.site)])
-            step.want.edges.add(edge)
+        if Edge(edit.node, code.always_goes) not in step.want.edges:
+            add_edge(step, edit.node, code.always_goes)
 
 
 def _unwrap_commands(step: Step, function: Site, own: list[Mention]) -> bool:
@@ -58,7 +56,7 @@ def _unwrap_commands(step: Step, function: Site, own: list[Mention]) -> bool:
                     f"\n{deeper}", f"\n{patch.indent_at(patch.span(command).start)}"
                 )
         patch.replace(command, text)
-    if isinstance(node, syntax.Definition) and node.returns:
+    if isinstance(node, Definition) and node.returns:
         same_file = function.source is step.code.creation.site.source
         patch.replace(node.returns, update_type(step) if same_file else "dict[str, object]")
     return True
@@ -67,7 +65,7 @@ def _unwrap_commands(step: Step, function: Site, own: list[Mention]) -> bool:
 def set_literal(draft: Draft, edit: SetLiteral) -> None:
     with draft.step(edit.graph) as step:
         router = step.router(edit.node, edit.router) if edit.router else None
-        own = [m for m in step.code.mentions if m.owner == (router or edit.node)]
+        own = step.owned.get(router or edit.node, [])
         listed = [m for m in own if m.role in ("literal", "declared")]
         literal = container_of(listed[-1].use) if listed else None
         if literal is None or isinstance(literal, ast.Dict):

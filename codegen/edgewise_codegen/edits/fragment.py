@@ -6,11 +6,12 @@ from pathlib import Path
 
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.dependencies import Imported, Namespace, top_level_text
-from edgewise_codegen.edits.draft import Draft, Step
+from edgewise_codegen.edits.draft import Draft
 from edgewise_codegen.edits.function_renaming import rename_global
 from edgewise_codegen.edits.functions import numbered
 from edgewise_codegen.edits.imports import LANGGRAPH_HOMES, engine_home
 from edgewise_codegen.edits.kinds import EditRefused
+from edgewise_codegen.edits.step import Step
 from edgewise_codegen.model import Dialect, ReadError, Site, Source
 from edgewise_codegen.read import find_graph
 

@@ -5,20 +5,19 @@ import re
 from collections.abc import Collection
 
 from edgewise_codegen.edits import syntax
-from edgewise_codegen.edits.draft import Step, where
 from edgewise_codegen.edits.kinds import EditRefused
-from edgewise_codegen.model import Site, Source
+from edgewise_codegen.edits.lookup import where
+from edgewise_codegen.edits.step import Step
+from edgewise_codegen.model import Definition, Site, Source
 
 
 def rename_function(step: Step, function: Site, new_name: str) -> None:
     """Rename a function or method in the files that were read."""
     node, source = function.node, function.source
-    if not isinstance(node, syntax.Definition):
+    if not isinstance(node, Definition):
         raise EditRefused(f"The lambda at {where(function)} has no name to change.")
     holders = syntax.ancestors(source, node)
-    holder = next(
-        h for h in holders if isinstance(h, syntax.Definition | ast.ClassDef | ast.Module)
-    )
+    holder = next(h for h in holders if isinstance(h, Definition | ast.ClassDef | ast.Module))
     if isinstance(holder, ast.Module):
         rename_global(step, source, node.name, new_name)
     elif isinstance(holder, ast.ClassDef):
@@ -41,7 +40,7 @@ def rename_function(step: Step, function: Site, new_name: str) -> None:
 
 
 def rename_definition(
-    step: Step, source: Source, node: syntax.Definition | ast.ClassDef, new_name: str
+    step: Step, source: Source, node: Definition | ast.ClassDef, new_name: str
 ) -> None:
     patch = step.patch_of(source)
     start = patch.offset(node.lineno, node.col_offset)
@@ -55,7 +54,7 @@ def rename_global(
 ) -> None:
     """Rename a module's own name there, and `everywhere` in the files read that import it."""
     for statement in syntax.statements_with(source, name):
-        if isinstance(statement, syntax.Definition | ast.ClassDef) and statement.name == name:
+        if isinstance(statement, Definition | ast.ClassDef) and statement.name == name:
             rename_definition(step, source, statement, new_name)
     for other in step.draft.module.sources.values() if everywhere else [source]:
         uses = other is source

@@ -9,10 +9,10 @@ from collections.abc import Container
 from itertools import chain, count, islice
 
 from edgewise_codegen.edits import syntax
-from edgewise_codegen.edits.draft import Step
 from edgewise_codegen.edits.imports import LANGGRAPH_HOMES
 from edgewise_codegen.edits.patch import gap, wrappable
-from edgewise_codegen.model import Site
+from edgewise_codegen.edits.step import Step
+from edgewise_codegen.model import Definition, Site
 
 # Names that later edits may import, that a function's parameter has, or that linters reject.
 _RESERVED = frozenset(
@@ -79,7 +79,7 @@ def add_definitions(step: Step, texts: list[str], after_line: int = 0) -> None:
     for statement in reversed(body[: body.index(top)]):
         if statement.lineno < floor:
             break
-        if isinstance(statement, syntax.Definition | ast.ClassDef):
+        if isinstance(statement, Definition | ast.ClassDef):
             below = patch.next_line(patch.span(statement).end)
             while patch.text.startswith((" ", "\t"), below):
                 below = patch.next_line(below)
@@ -110,7 +110,7 @@ def spare_function(step: Step, name: str) -> bool:
     """Whether `name` is a function of the state, above the builder, that nothing uses."""
     site = step.code.creation.site
     found = syntax.binding(site.source, name)
-    if not isinstance(found, syntax.Definition) or found.decorator_list:
+    if not isinstance(found, Definition) or found.decorator_list:
         return False
     parameter = syntax.state_parameter(found)
     if parameter is None or any(syntax.references(site.source, name)):
@@ -132,7 +132,7 @@ def only_result(step: Step, function: Site) -> ast.expr | None:
 
 def is_own(step: Step, function: Site | None) -> bool:
     """Whether an edit wrote this function, and only one place uses it."""
-    if function is None or not isinstance(function.node, syntax.Definition):
+    if function is None or not isinstance(function.node, Definition):
         return False
     name = function.node.name
     if (function.source.path, name) not in step.draft.generated:

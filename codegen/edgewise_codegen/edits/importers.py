@@ -11,7 +11,7 @@ from pathlib import Path
 
 from edgewise.project import project_root
 from edgewise_codegen.edits import syntax
-from edgewise_codegen.edits.draft import Step
+from edgewise_codegen.edits.step import Step
 from edgewise_codegen.files import SourceFile, may_hold
 from edgewise_codegen.model import ReadError, Site, Source
 

@@ -12,7 +12,7 @@ from edgewise.project import project_root
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.items import Items
 from edgewise_codegen.edits.patch import Patch, gap, wrappable
-from edgewise_codegen.model import Dialect, FunctionNode, Source
+from edgewise_codegen.model import Definition, Dialect, FunctionNode, Source
 
 LANGGRAPH_HOMES = {
     **dict.fromkeys(("START", "END", "StateGraph", "MessagesState"), "langgraph.graph"),
@@ -100,7 +100,7 @@ class Imports:
         return module in (module_of(statement), absolute_module(statement, self._source.path))
 
     def _visible(self, line: int, scope: FunctionNode | None) -> Iterator[syntax.Import]:
-        inner = scope.body if isinstance(scope, syntax.Definition) else []
+        inner = scope.body if isinstance(scope, Definition) else []
         for block in (inner, self._source.tree.body):
             for statement in takewhile(lambda s: s.lineno <= line, block):
                 for found in statement.body if isinstance(statement, ast.Try) else [statement]:

@@ -4,7 +4,7 @@ import ast
 import re
 
 from edgewise_codegen.edits import syntax
-from edgewise_codegen.edits.draft import Draft, Step, code_of, every_graph, where
+from edgewise_codegen.edits.draft import Draft
 from edgewise_codegen.edits.key_uses import (
     key_uses,
     payload_keys,
@@ -14,9 +14,11 @@ from edgewise_codegen.edits.key_uses import (
 )
 from edgewise_codegen.edits.keys import check_new_key, declaration_of
 from edgewise_codegen.edits.kinds import EditRefused, RenameKey, RenameWrite
+from edgewise_codegen.edits.lookup import code_of, every_graph, where
 from edgewise_codegen.edits.mentions import respell
 from edgewise_codegen.edits.prompts import rename_key_in_prompts
-from edgewise_codegen.model import Place, Site
+from edgewise_codegen.edits.step import Step
+from edgewise_codegen.model import Definition, Place, Site
 
 _MOST_PLACES = 5
 
@@ -76,7 +78,7 @@ def _declarations(step: Step, functions: list[Site], key: str) -> list[Site]:
         schemas += [v for k, v in code.creation.arguments.items() if k.startswith(("in", "out"))]
         schemas += [node.call.arguments.get("input_schema") for node in code.nodes.values()]
     for function in functions:
-        if isinstance(function.node, syntax.Definition):
+        if isinstance(function.node, Definition):
             parameter = syntax.state_parameter(function.node)
             schemas.append(parameter.annotation if parameter else None)
     for name in {syntax.last_name(schema) for schema in schemas if schema}:

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from edgewise_codegen.edits import syntax
-from edgewise_codegen.edits.draft import Step, code_of, every_graph, functions_of
 from edgewise_codegen.edits.importers import calls_on_graph
-from edgewise_codegen.model import Code, FunctionNode, Site, Source
+from edgewise_codegen.edits.lookup import code_of, every_graph, functions_of
+from edgewise_codegen.edits.step import Step
+from edgewise_codegen.model import Code, Definition, FunctionNode, Site, Source
 from edgewise_codegen.read.outline import Outline
 
 _BY_KEY = ("get", "pop", "setdefault")
@@ -29,7 +30,7 @@ def state_functions(step: Step) -> list[Site]:
     for source in step.draft.module.sources.values() if name else ():
         for statement in syntax.statements_with(source, name):
             for node in () if statement in found else syntax.compounds(statement):
-                if isinstance(node, syntax.Definition):
+                if isinstance(node, Definition):
                     parameter = syntax.state_parameter(node)
                     if parameter and syntax.last_name(parameter.annotation or node) == name:
                         found.setdefault(node, Site(source, node, node, None))
@@ -44,7 +45,7 @@ def with_helpers(step: Step, functions: list[Site]) -> list[Site]:
         Site(source, node, node, None)
         for source in sources
         for node in source.tree.body
-        if isinstance(node, syntax.Definition) and node not in found
+        if isinstance(node, Definition) and node not in found
     ]
 
     def gets_state(source: Source, name: ast.Name) -> bool:

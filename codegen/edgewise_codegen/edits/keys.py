@@ -5,7 +5,7 @@ import ast
 from edgewise.errors import did_you_mean
 from edgewise.graph.topology import Key
 from edgewise_codegen.edits import syntax
-from edgewise_codegen.edits.draft import Draft, Step, where
+from edgewise_codegen.edits.draft import Draft
 from edgewise_codegen.edits.expressions import parse_expression, require_names
 from edgewise_codegen.edits.functions import add_definitions, function_name, is_identifier
 from edgewise_codegen.edits.items import Items
@@ -17,7 +17,9 @@ from edgewise_codegen.edits.kinds import (
     SetKeyType,
     SetReducer,
 )
+from edgewise_codegen.edits.lookup import where
 from edgewise_codegen.edits.shape import squeezed
+from edgewise_codegen.edits.step import Step
 from edgewise_codegen.model import Site
 
 _WRAPPERS = ("NotRequired", "Required", "ReadOnly")

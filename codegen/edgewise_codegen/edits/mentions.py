@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from edgewise_codegen.edits import syntax
-from edgewise_codegen.edits.draft import Step, where
 from edgewise_codegen.edits.items import Container, Items
 from edgewise_codegen.edits.kinds import EditRefused
+from edgewise_codegen.edits.lookup import where
+from edgewise_codegen.edits.step import Step
 from edgewise_codegen.edits.style import string_literal
 from edgewise_codegen.model import Mention, Site
 

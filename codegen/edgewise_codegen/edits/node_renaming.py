@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from edgewise.graph.topology import Router
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.calls import node_of
-from edgewise_codegen.edits.draft import Draft, Step, code_of, every_graph, where
+from edgewise_codegen.edits.draft import Draft
 from edgewise_codegen.edits.function_renaming import rename_function
 from edgewise_codegen.edits.functions import (
     identifier_for,
@@ -15,12 +15,14 @@ from edgewise_codegen.edits.functions import (
 )
 from edgewise_codegen.edits.importers import calls_on_graph
 from edgewise_codegen.edits.kinds import EditRefused, RenameNode
+from edgewise_codegen.edits.lookup import code_of, every_graph, where
 from edgewise_codegen.edits.mentions import respell, respell_all
 from edgewise_codegen.edits.nodes import check_new_name
 from edgewise_codegen.edits.parallel import runs_beside
 from edgewise_codegen.edits.prompts import move_prompt
 from edgewise_codegen.edits.shape import RouterId, router_id
 from edgewise_codegen.edits.side_uses import rename_side_uses, side_uses
+from edgewise_codegen.edits.step import Step
 from edgewise_codegen.edits.tables import TableChange, change_table, other_uses, table_of
 from edgewise_codegen.model import Call, Mention
 

@@ -2,7 +2,7 @@
 
 from edgewise.graph.topology import END, START
 from edgewise_codegen.edits.calls import NODE_METHODS, add_calls, last_call, last_node_call
-from edgewise_codegen.edits.draft import Draft, Step
+from edgewise_codegen.edits.draft import Draft
 from edgewise_codegen.edits.expressions import parse_expression, require_names
 from edgewise_codegen.edits.functions import (
     add_function,
@@ -12,6 +12,7 @@ from edgewise_codegen.edits.functions import (
     update_type,
 )
 from edgewise_codegen.edits.kinds import AddNode, EditRefused
+from edgewise_codegen.edits.step import Step
 
 _LONGEST = 200
 

@@ -6,7 +6,7 @@ from itertools import chain, combinations, islice, product
 from typing import NamedTuple
 
 from edgewise.graph.topology import END, START, Edge
-from edgewise_codegen.edits.draft import code_of
+from edgewise_codegen.edits.lookup import code_of
 from edgewise_codegen.edits.mentions import container_of
 from edgewise_codegen.model import Graph
 

@@ -4,7 +4,7 @@ import ast
 
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.dependencies import Namespace
-from edgewise_codegen.edits.draft import Draft, Step
+from edgewise_codegen.edits.draft import Draft
 from edgewise_codegen.edits.fragment import Fragment
 from edgewise_codegen.edits.functions import (
     numbered,
@@ -23,6 +23,7 @@ from edgewise_codegen.edits.kinds import (
     RenameKey,
 )
 from edgewise_codegen.edits.patch import gap
+from edgewise_codegen.edits.step import Step
 
 
 def prepare_keys(draft: Draft, graph: str, fragment: Fragment) -> list[str]:

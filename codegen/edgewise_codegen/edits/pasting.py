@@ -9,7 +9,7 @@ from edgewise.graph.topology import END, START, Edge, Router
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.calls import last_call
 from edgewise_codegen.edits.copying import copy_nodes
-from edgewise_codegen.edits.draft import Draft, Step, code_of, functions_of
+from edgewise_codegen.edits.draft import Draft
 from edgewise_codegen.edits.edges import add_edge, divert, reconnect
 from edgewise_codegen.edits.fragment import Fragment
 from edgewise_codegen.edits.functions import (
@@ -29,12 +29,14 @@ from edgewise_codegen.edits.kinds import (
     Paste,
     Reconnect,
 )
+from edgewise_codegen.edits.lookup import code_of, functions_of
 from edgewise_codegen.edits.node_renaming import rename_copies
 from edgewise_codegen.edits.nodes import check_new_name
 from edgewise_codegen.edits.pasted_keys import declare_keys, prepare_keys
 from edgewise_codegen.edits.removal import Parts, remove_parts
 from edgewise_codegen.edits.routers import lead_to
 from edgewise_codegen.edits.shape import shown
+from edgewise_codegen.edits.step import Step
 from edgewise_codegen.edits.tables import table_of
 from edgewise_codegen.edits.wiring import Excerpt, can_be_written_at, graft
 from edgewise_codegen.files import with_plain_line_ends

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from edgewise.graph.topology import Edge, Router
 from edgewise_codegen.edits.calls import remove_calls
-from edgewise_codegen.edits.draft import Draft, Step, where
+from edgewise_codegen.edits.draft import Draft
 from edgewise_codegen.edits.functions import is_own, only_result
 from edgewise_codegen.edits.items import Items
 from edgewise_codegen.edits.kinds import (
@@ -16,8 +16,10 @@ from edgewise_codegen.edits.kinds import (
     RemoveNode,
     RemoveRouter,
 )
+from edgewise_codegen.edits.lookup import where
 from edgewise_codegen.edits.mentions import remove_mentions
 from edgewise_codegen.edits.shape import join_of, router_id, shown
+from edgewise_codegen.edits.step import Step
 from edgewise_codegen.edits.tables import (
     TableChange,
     change_table,

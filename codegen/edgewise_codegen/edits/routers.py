@@ -11,7 +11,7 @@ from edgewise_codegen.edits.calls import (
     rewrite_call,
     table_text,
 )
-from edgewise_codegen.edits.draft import Draft, Step, code_of, every_graph, where
+from edgewise_codegen.edits.draft import Draft
 from edgewise_codegen.edits.edges import add_edge, edge_call
 from edgewise_codegen.edits.function_renaming import rename_function
 from edgewise_codegen.edits.functions import (
@@ -32,11 +32,13 @@ from edgewise_codegen.edits.kinds import (
     RenameRouter,
     RouterToEdge,
 )
+from edgewise_codegen.edits.lookup import code_of, every_graph, where
 from edgewise_codegen.edits.mentions import respell_all
 from edgewise_codegen.edits.nodes import check_text
 from edgewise_codegen.edits.removal import release_router, target_of
 from edgewise_codegen.edits.shape import Shape, router_id
 from edgewise_codegen.edits.side_uses import rename_side_uses
+from edgewise_codegen.edits.step import Step
 from edgewise_codegen.edits.tables import (
     TableChange,
     change_table,

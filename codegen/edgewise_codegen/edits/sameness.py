@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from edgewise.graph.topology import END, START, Edge
-from edgewise_codegen.edits.draft import Step, where
 from edgewise_codegen.edits.kinds import EditRefused
+from edgewise_codegen.edits.lookup import where
 from edgewise_codegen.edits.parallel import Moment, TooManyWays, transitions
 from edgewise_codegen.edits.shape import shown
+from edgewise_codegen.edits.step import Step
 from edgewise_codegen.model import Graph
 
 

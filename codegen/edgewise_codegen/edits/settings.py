@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.calls import node_of
-from edgewise_codegen.edits.draft import Draft, Step, where
+from edgewise_codegen.edits.draft import Draft
 from edgewise_codegen.edits.items import keyword_of, set_keywords
 from edgewise_codegen.edits.kinds import EditRefused, SetDefer, SetRetry, SetTimeout
+from edgewise_codegen.edits.lookup import where
+from edgewise_codegen.edits.step import Step
 from edgewise_codegen.model import Call
 
 _RETRY = ("retry_policy", "retry")

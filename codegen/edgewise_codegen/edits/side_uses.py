@@ -4,9 +4,10 @@ import ast
 from collections.abc import Iterator
 
 from edgewise_codegen.edits import syntax
-from edgewise_codegen.edits.draft import Step, functions_of, where
+from edgewise_codegen.edits.lookup import functions_of, where
 from edgewise_codegen.edits.mentions import respell
-from edgewise_codegen.model import Mention, Site
+from edgewise_codegen.edits.step import Step
+from edgewise_codegen.model import Definition, Mention, Site
 
 _ANSWERS = ("return", "goto", "send")
 
@@ -49,7 +50,7 @@ def _other_calls(step: Step, literal: Site) -> Iterator[Site]:
         step.code.nodes[o] if isinstance(o, str) else step.code.routers[o] for o in owners if o
     ]
     functions = {part.function.node for part in parts if part.function}
-    if not isinstance(helper, syntax.Definition) or helper in functions:
+    if not isinstance(helper, Definition) or helper in functions:
         return
     others = {site.node for site in functions_of(step.code)} - functions
     for source in step.draft.module.sources.values():

@@ -8,8 +8,8 @@ from edgewise.graph.topology import END, SEPARATOR, START, Edge
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.calls import NODE_METHODS, add_calls, last_call, node_of
 from edgewise_codegen.edits.copying import copy_nodes
-from edgewise_codegen.edits.draft import Draft, Step
-from edgewise_codegen.edits.edges import edge_call, reconnect, retarget
+from edgewise_codegen.edits.draft import Draft
+from edgewise_codegen.edits.edges import add_edge, reconnect, retarget
 from edgewise_codegen.edits.fragment import Fragment
 from edgewise_codegen.edits.functions import function_name
 from edgewise_codegen.edits.importers import outside_user
@@ -25,6 +25,7 @@ from edgewise_codegen.edits.pasting import finish_jumps, insert, rename_nodes
 from edgewise_codegen.edits.removal import Parts, remove_parts
 from edgewise_codegen.edits.sameness import check_extract, check_inline
 from edgewise_codegen.edits.shape import Shape
+from edgewise_codegen.edits.step import Step
 from edgewise_codegen.edits.wiring import Excerpt, can_be_written_at, graft
 from edgewise_codegen.model import Source
 
@@ -40,9 +41,7 @@ def extract(draft: Draft, edit: Extract) -> None:
         _write_subgraph(step, excerpt, name)
         step.want.nodes[name] = False
         if onward:
-            last = last_call(step)
-            add_calls(step, last, [edge_call(step, name, onward, last.site)])
-            step.want.edges.add(Edge(name, onward))
+            add_edge(step, name, onward)
         _hand_over(step, names, name)
     for edge in [e for e in want.edges if e.kind == "goto" and e.target not in (*names, END)]:
         reconnect(draft, Reconnect(inner, edge, target=END))

@@ -6,9 +6,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from operator import attrgetter
 
-from edgewise_codegen.model import FunctionNode, Site, Source
+from edgewise_codegen.model import Definition, FunctionNode, Site, Source
 
-Definition = ast.FunctionDef | ast.AsyncFunctionDef
 Import = ast.Import | ast.ImportFrom
 _LEAVES = frozenset((ast.Name, ast.Constant, ast.Load, ast.Store, int, str, type(None)))
 _END = attrgetter("end_lineno")

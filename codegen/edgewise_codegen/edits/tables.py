@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from edgewise.graph.topology import END, Edge, Router
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.calls import add_argument, table_text
-from edgewise_codegen.edits.draft import Step, code_of, every_graph, where
 from edgewise_codegen.edits.functions import only_result
 from edgewise_codegen.edits.items import Items
 from edgewise_codegen.edits.kinds import EditRefused
+from edgewise_codegen.edits.lookup import code_of, every_graph, where
 from edgewise_codegen.edits.mentions import container_of, remove_mentions, respell
 from edgewise_codegen.edits.shape import router_id
+from edgewise_codegen.edits.step import Step
 from edgewise_codegen.edits.style import Style
 from edgewise_codegen.model import Mention, RouterCode, Site
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from edgewise.graph.topology import END, START, Edge, Router
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.calls import add_calls, last_call, last_node_call, table_text
-from edgewise_codegen.edits.draft import Step, where
 from edgewise_codegen.edits.kinds import EditRefused
+from edgewise_codegen.edits.lookup import where
 from edgewise_codegen.edits.shape import Shape, join_of
+from edgewise_codegen.edits.step import Step
 from edgewise_codegen.edits.style import Style
 from edgewise_codegen.edits.tables import mentions_of
 from edgewise_codegen.model import Call, Site

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.export.rewrite import Files, Rewrite
 from edgewise_codegen.export.uses import RUNNING, uses_of
-from edgewise_codegen.model import Call, FunctionNode, Graph
+from edgewise_codegen.model import Call, Definition, FunctionNode, Graph
 
 Guard = ast.Try | ast.TryStar | ast.With
 
@@ -77,7 +77,7 @@ def unfilled_parameters(graph: Graph, files: Files) -> Iterator[tuple[Rewrite, a
     assert graph.code
     nodes, routers = graph.code.nodes.values(), graph.code.routers.values()
     for site in (*(code.function for code in nodes), *(code.function for code in routers)):
-        if site and isinstance(site.node, syntax.Definition):
+        if site and isinstance(site.node, Definition):
             file = files[site.source.path]
             for parameter in syntax.parameters(site.node)[1:]:
                 if parameter.arg in _PARAMETER_TYPES and not _is_filled(file, parameter):

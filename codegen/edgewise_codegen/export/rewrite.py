@@ -14,7 +14,7 @@ from edgewise_codegen.edits.patch import Patch, gap
 from edgewise_codegen.edits.style import Style
 from edgewise_codegen.export.copies import copies, with_dependencies
 from edgewise_codegen.export.names import belongs_to, imports_in, our_name
-from edgewise_codegen.model import Dialect, Source
+from edgewise_codegen.model import Definition, Dialect, Source
 from edgewise_codegen.read.sources import parse
 
 T = TypeVar("T", bound=ast.AST)
@@ -35,7 +35,7 @@ class Rewrite:
         for node in ast.walk(source.tree):
             self._nodes[type(node)].append(node)
         self.refusals: set[Refusal] = set()
-        self.functions: list[syntax.Definition] = [
+        self.functions: list[Definition] = [
             *self.all(ast.FunctionDef),
             *self.all(ast.AsyncFunctionDef),
         ]

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from edgewise.graph.topology import Node, Router
 from edgewise_codegen.model import (
-    PARAMETERS,
     Call,
     Code,
     Dialect,
@@ -16,11 +15,11 @@ from edgewise_codegen.model import (
     Role,
     Site,
     Unresolved,
-    parameter_name,
 )
 from edgewise_codegen.read.behaviour import Jump
 from edgewise_codegen.read.frames import World
 from edgewise_codegen.read.values import Const, Value, Wire, options
+from edgewise_codegen.signatures import PARAMETERS, parameter_name
 
 
 @dataclass(slots=True)

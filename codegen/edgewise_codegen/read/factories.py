@@ -3,6 +3,7 @@
 import ast
 from functools import partial
 
+from edgewise_codegen.model import Definition
 from edgewise_codegen.read import containers
 from edgewise_codegen.read.calls import enter, instantiate
 from edgewise_codegen.read.classes import attribute, lineage
@@ -94,10 +95,7 @@ def _forget_changeable(world: World, instance: Value) -> None:
         return
     frame = instance.of.frame
     for method in instance.of.node.body:
-        if (
-            isinstance(method, ast.FunctionDef | ast.AsyncFunctionDef)
-            and method not in world.entered
-        ):
+        if isinstance(method, Definition) and method not in world.entered:
             for changed in frame.outline.changed(method):
                 name = changed.removeprefix("self.")
                 if name != changed:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import pairwise
 
-from edgewise_codegen.model import PARAMETERS, Dialect
+from edgewise_codegen.model import Dialect
 from edgewise_codegen.read import containers
 from edgewise_codegen.read.classes import set_attribute
 from edgewise_codegen.read.containers import constant, iterate, plain
@@ -28,6 +28,7 @@ from edgewise_codegen.read.values import (
     one_of,
     text_of,
 )
+from edgewise_codegen.signatures import PARAMETERS
 
 BUILDER_METHODS = PARAMETERS.keys() - {"StateGraph"}
 _STOPS = ("sys.exit", "os._exit", "builtins.exit", "builtins.quit", "builtins.input")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from edgewise_codegen.files import with_plain_line_ends
-from edgewise_codegen.model import Source
+from edgewise_codegen.model import Definition, Source
 
 _WIRING = (
     r"\b(?:StateGraph|MessageGraph|Graph{aliases})\s*[(\[]|(?<!\bre)\.compile\s*\("
@@ -23,9 +23,6 @@ _GLOBAL = re.compile(r"\bglobal[ \t]+([\w, ]+)")
 # Matched against the reversed text, since to start at the rare characters is four times as fast.
 _CALLED = re.compile(r"\((\w+)")
 _USED = re.compile(r"[.(\[](\w+)")
-
-
-Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class Outline:

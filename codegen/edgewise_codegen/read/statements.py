@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from typing import Any
 
+from edgewise_codegen.model import Definition
 from edgewise_codegen.read import containers
 from edgewise_codegen.read.calls import call_value, pending
 from edgewise_codegen.read.expressions import assign, decide, evaluate, make_function
@@ -57,7 +58,7 @@ def run_module(frame: Frame) -> None:
 
 
 def _run_function(frame: Frame) -> Value:
-    assert isinstance(frame.scope, ast.FunctionDef | ast.AsyncFunctionDef)
+    assert isinstance(frame.scope, Definition)
     if run_block(frame, frame.scope.body) is None:
         frame.returns.append(NONE)
     return one_of(frame.returns)
@@ -283,7 +284,7 @@ def _outer(frame: Frame, statement: ast.Global | ast.Nonlocal) -> None:
     frame.outer += tuple(statement.names)
 
 
-def _define_function(frame: Frame, statement: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+def _define_function(frame: Frame, statement: Definition) -> None:
     function = make_function(frame, statement, _run_function)
     value: Value = function
     for expression in reversed(statement.decorator_list):
