@@ -1,5 +1,6 @@
 """One class for each thing that a drag can do. Points are in the diagram's coordinates."""
 
+import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ from PySide6.QtCore import QLineF, Qt
 from PySide6.QtGui import QPainter, QPen
 
 from edgewise.graph.topology import START, Edge, Router
+from edgewise_codegen.edits.kinds import EditRefused
 from edgewise_codegen.layout.figures import CARD_HEIGHT, Box
 from edgewise_codegen.layout.file import Note
 from edgewise_codegen.layout.geometry import Point, Rect
@@ -18,7 +20,7 @@ from edgewise_editor.canvas.camera import qrect
 from edgewise_editor.canvas.lift import Lift
 from edgewise_editor.canvas.lines import paint_lines
 from edgewise_editor.canvas.looks import Line
-from edgewise_editor.canvas.scene import Item, node_of
+from edgewise_editor.canvas.scene import Item, node_of, node_title
 from edgewise_editor.theme import theme
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 
 MOST_REROUTED_LIVE = 8
 SNAP_PIXELS = 7
+FARTHEST_SLIDE = 700
 SMALLEST_NOTE = (96, 44)
 
 
@@ -163,8 +166,12 @@ class Move(Gesture):
         def others(area: Rect) -> list[Rect]:
             return [box.solid for box in diagram.index.within(area) if box.owner != name]
 
-        covers = others(extent.moved(*self._offset))
-        return free_spot(extent, self._offset, others) if covers else self._offset
+        if not others(extent.moved(*self._offset)):
+            return self._offset
+        spot = free_spot(extent, self._offset, others)
+        if math.dist(spot, self._offset) > FARTHEST_SLIDE and not self._into:
+            raise EditRefused(f"There is no room for {node_title(name)} there.")
+        return spot
 
     def _preview(self, offset: Point) -> None:
         dx, dy = self._offset = offset

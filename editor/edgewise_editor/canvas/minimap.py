@@ -63,7 +63,7 @@ class Minimap(QWidget):
 
     def _give_way(self) -> None:
         """A fitted view needs no map, so there it never hides anything."""
-        camera, place = self._surface.camera, QRectF(self.geometry()).adjusted(-6, -6, 0, 0)
+        camera, place = self._surface.camera, QRectF(self.geometry())
         self._in_the_way = camera.fitted and self._surface.hidden_by(place, camera) > 0
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, self._in_the_way)
 

@@ -136,10 +136,10 @@ class Surface(QWidget):
         self.update()
 
     def hidden_by(self, cover: QRectF, camera: Camera) -> int:
-        """How much of the graph lies under a part of the widget. A card counts as three edges."""
+        """How much of the graph is under or right beside `cover`. A card counts as three edges."""
         if cover.isEmpty():
             return 0
-        area, diagram = camera.area_under(cover), self.scene.diagram
+        area, diagram = camera.area_under(cover.adjusted(-6, -6, 6, 6)), self.scene.diagram
         return 3 * len(diagram.index.within(area)) + len(diagram.wiring.within(area))
 
     def anchor(self, widget: QWidget, node: str, color: str = "amber") -> None:

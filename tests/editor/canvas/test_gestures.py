@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 from edgewise.graph.topology import END, START
 from edgewise_codegen.edits.kinds import AddNode, EdgeToRouter
+from edgewise_codegen.layout.file import Layout
 from edgewise_editor.canvas.intent import PALETTE_MIME
 
 Modifier = Qt.KeyboardModifier
@@ -292,3 +293,13 @@ def test_a_new_note_keeps_off_edges(desk):
     desk.canvas.add_note()
     (note,) = desk.canvas.arrangement.notes
     assert desk.canvas.scene.diagram.wiring.within(note.rect) == []
+
+
+def test_a_node_let_go_in_a_crowd_goes_back_rather_than_far_away(desk_with):
+    desk = desk_with("g = StateGraph(dict)\nfor n in range(143):\n    g.add_node(f'n{n}', step)")
+    places = {f"n{n}": (n % 9 * 240, n // 9 * 100) for n in range(143)}
+    desk.show(Layout(places))
+    desk.canvas.fit()
+    before = desk.point("n0")
+    desk.drag("n0", "n76")
+    assert desk.refusals == ["There is no room for n0 there."] and desk.point("n0") == before
