@@ -90,8 +90,7 @@ def table(window):
         press("Ctrl+Return", "End")
         QTest.keyClicks(QApplication.focusWidget(), " # why")
         bench.typing.settle()
-        press("Backspace")
-        return bench.typing.settle
+        return lambda: (strike("Backspace"), bench.typing.settle())
 
     point, port = canvas.point_of, canvas.port_of
     templates = [e.title for e in window.node_palette.entries.values() if e.source or e.drop]
@@ -125,7 +124,7 @@ def table(window):
         "Inline a subgraph": ([NODE, "n24"], partial(last_key, "Ctrl+G", "Ctrl+Shift+G")),
         "Expand a subgraph": ([NODE, "n24"], partial(last_key, "Ctrl+G", "E")),
         "Write a note": ([], note),
-        "Read typed code, after the pause": ([NODE], type_code),
+        "Type code, without the pause": ([NODE], type_code),
         "Undo": ([NODE], partial(last_key, "Del", "Ctrl+Z")),
         "Redo": ([NODE], partial(last_key, "Del", "Ctrl+Z", "Ctrl+Y")),
     }
