@@ -81,13 +81,17 @@ class Trace:
             self._take(News(self.log.crossings, list(self.log.tasks.values())))
 
     def _take(self, news: News) -> None:
-        done = [t for t in news.tasks if t.status == "done" and t.id not in self._done_ids]
+        done, counted = [], self._done_ids
+        for task in news.tasks:
+            if task.status != "done":
+                self._open[task.id] = task
+            elif task.id not in counted:
+                counted.add(task.id)
+                done.append(task)
+        self._open = {id: t for id, t in self._open.items() if t.status not in ("done", "dropped")}
         self._done += done
-        self._done_ids.update(map(attrgetter("id"), done))
         self._in_order = self._in_order and not done
         self._totals.add(news.crossings, done)
-        unfinished = [*self._open.values(), *news.tasks]
-        self._open = {t.id: t for t in unfinished if t.status not in ("done", "dropped")}
         low = high = 0.0
         for task in done:
             if task.node in self._frames or task.node == START:

@@ -302,8 +302,9 @@ class Replay:
         extra: Slot | None = None,
     ) -> None:
         index = len(self.steps)
-        self._patch(path, changes, index)
-        step = Step(index, self._run, path, number, kind, time / 1e6, tasks, due, list(changes))
+        if changes:
+            self._patch(path, changes, index)
+        step = Step(index, self._run, path, number, kind, time / 1e6, tasks, due, (*changes,))
         if waiting or deferred or extra:
             named = self._prefix(path).__add__
             step.waiting = [
@@ -319,13 +320,13 @@ class Replay:
         self.steps.append(step)
         earlier.append(step)
         self._schedule(step)
-        # What changed beside several tasks, with no write, is put down to none of them.
-        written = set(changes) if kind == "edit" or len(tasks) == 1 else set()
-        if kind != "edit":
-            written |= {key for id in tasks for key, _ in self.tasks[id].update}
         state = self.versions[path]
-        for key in written:
+        # What changed beside several tasks, with no write, is put down to none of them.
+        for key in changes if kind == "edit" or len(tasks) == 1 else ():
             state[key].written.append(index)
+        for id in () if kind == "edit" else tasks:
+            for key, _ in self.tasks[id].update:
+                state[key].written.append(index)
 
     def _schedule(self, step: Step) -> None:
         payloads, prefix = None, self._prefix(step.path)

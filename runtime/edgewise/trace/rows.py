@@ -1,6 +1,7 @@
 """Gathers records and their values into the next row of a log."""
 
 from hashlib import sha256
+from itertools import compress
 from typing import Any
 
 from edgewise.graph.topology import END
@@ -36,6 +37,14 @@ def _solo(done: tuple[Any, ...], step: tuple[Any, ...]) -> list[Any] | None:
     return None if unexplained else record
 
 
+def _is_news(record: Any, following: Any) -> bool:
+    """That a task started is no news beside its result, which says when."""
+    if record[0] != "start" or following[0] not in ("done", "solo"):
+        return True
+    ended = following[1] if following[0] == "done" else task_id(*following[1:4])
+    return bool(record[1] != ended)
+
+
 class RowBuilder:
     """A value that occurs twice in a row, or a large one anywhere, is stored once."""
 
@@ -67,14 +76,10 @@ class RowBuilder:
         """Most steps are one task that takes one edge; those two records become a short one."""
         records = self.records
         short = _solo(records[-1], step) if records and records[-1][0] == "done" else None
-        if not short:
+        if short:
+            records[-1] = short
+        else:
             records.append(step)
-            return
-        task = records.pop()[1]
-        # That it started is no news once it has ended.
-        if records and records[-1][:2] == ("start", task):
-            records.pop()
-        records.append(short)
 
     def blob(self, text: str) -> str:
         data = text.encode()
@@ -83,4 +88,7 @@ class RowBuilder:
         return digest
 
     def build(self) -> Row:
-        return Row(_dumps(self.records).encode(), "".join(self._texts).encode(), self._blobs)
+        records = self.records
+        if len(records) > 1:
+            records = [*compress(records, map(_is_news, records, records[1:])), records[-1]]
+        return Row(_dumps(records).encode(), "".join(self._texts).encode(), self._blobs)
