@@ -54,13 +54,16 @@ class RunSection(QWidget):
             layout.addWidget(heading)
             layout.addWidget(tree)
         self.buttons: dict[str, QPushButton] = {}
-        actions = row(spacing=6)
-        for id in ("fork", "alone", "edit", "pin", "break", "earlier", "test"):
+        for id in ("fork", "alone", "edit", "pin", "break", "test", "earlier"):
             self.buttons[id] = button("", partial(window.commands.trigger, f"run.{id}"))
             self.buttons[id].setMinimumWidth(60)
             self.buttons[id].setFont(font(12, 500))
-            actions.addWidget(self.buttons[id], 1)
+        *side_by_side, alone_in_its_row = self.buttons.values()
+        actions = row(spacing=6)
+        for each in side_by_side:
+            actions.addWidget(each, 1)
         layout.addLayout(actions)
+        layout.addWidget(alone_in_its_row)
         for signal in (
             self._viewer.opened,
             self._viewer.moved,
@@ -99,8 +102,8 @@ class RunSection(QWidget):
             note, found, parts = self._state(trace)
             actions = ["edit", "test"] if self._control.can_edit else ["test"]
         if "test" in actions and self._viewer.ran_earlier_code:
-            found.append(("Code", "changed later in this run"))
-            actions = [*actions[:1], "earlier"]
+            found.append(("Code", "was changed at a resume"))
+            actions.append("earlier")
         stops = (
             self._control.marks.breakpoints(self._control.target) if self._control.target else {}
         )
