@@ -84,6 +84,10 @@ class Draft:
         yield
         self.generated = generated
 
+    def add_file(self, path: Path, text: str) -> None:
+        """Add a file that no graph is read from until a later step names it."""
+        self.texts[path], self._removed[path] = text, ""
+
     def tidy(self) -> None:
         """Remove the imports that the steps have left unused."""
         patches = []

@@ -22,8 +22,14 @@ def add_prompt(draft: Draft, edit: AddPrompt) -> None:
     path = edit.path.resolve()
     if path.name != NODE_FILE or draft.texts.get(path, path.exists()):
         raise EditRefused(f"{path} cannot be added: it is not a new {NODE_FILE}.")
-    with draft.step(edit.graph) as step:
-        step.node_files[path] = edit.text
+    nodes = (
+        n for graph in every_graph(draft.module).values() for n in code_of(graph).nodes.values()
+    )
+    if any(node.prompt and node.prompt.name == path.parent.name for node in nodes):
+        with draft.step(edit.graph) as step:
+            step.node_files[path] = edit.text
+    else:
+        draft.add_file(path, edit.text)
 
 
 def rename_key_in_prompts(step: Step, old: str, new: str) -> None:

@@ -11,6 +11,7 @@ from edgewise_codegen.model import Source
 _SLICE_CHARS = 20_000
 _MOST_SLICES = 32
 _LIKELY_START = re.compile(r"\n(?!else|elif|except|finally)(?=[\w@])")
+_new_node = ast.AST.__new__
 _LEAF_FIELDS = frozenset(("arg", "attr", "ctx", "id", "kind", "op", "ops", "type_comment"))
 _BRANCHES = {
     kind: () if kind is ast.Constant else tuple(f for f in kind._fields if f not in _LEAF_FIELDS)
@@ -102,20 +103,22 @@ def _first_line(statement: ast.stmt, lines: list[str]) -> int:
 
 
 def _moved(node: Any, shift: int) -> Any:
-    """A copy on other lines, which takes half as long as parsing. The old tree is still in use."""
+    """A copy on other lines, which is far quicker than parsing. The old tree is still in use."""
     kind = type(node)
-    if kind not in _BRANCHES:
+    branches = _BRANCHES.get(kind)
+    if branches is None:
         return node
-    fields = node.__dict__.copy()
-    for name in _BRANCHES[kind]:
+    copy = _new_node(kind)
+    fields = copy.__dict__ = node.__dict__.copy()
+    for name in branches:
         if value := fields[name]:
             if type(value) is list:
-                fields[name] = [_moved(item, shift) for item in value]
+                items = fields[name] = []
+                for item in value:
+                    items.append(_moved(item, shift))
             else:
                 fields[name] = _moved(value, shift)
     if "lineno" in fields:
         fields["lineno"] += shift
         fields["end_lineno"] += shift
-    copy = kind.__new__(kind)
-    copy.__dict__ = fields
     return copy
