@@ -6,8 +6,7 @@ So on resume the subgraph's value is written back, unless a parallel task had a 
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from edgewise.engine.sent import hand_out_again
@@ -22,7 +21,7 @@ from edgewise.graph.parts import (
     places_in,
     with_part,
 )
-from edgewise.graph.state import Writes, isolated
+from edgewise.graph.state import ATOMS, State, Writes, isolated
 from edgewise.trace.codec import alike
 
 if TYPE_CHECKING:
@@ -37,14 +36,23 @@ class Standing(NamedTuple):
     """What a resume must know of a subgraph's stored state.
 
     If it is `tangled`, it holds a change that another task may make again. Others alone changed its
-    `foreign` keys. A key holds the parent's parts until it is written; the exceptions are those
-    that `kept` them all the same, and those that `lost` them to a change in place.
+    `foreign` keys. A key holds the parent's parts unless it has `lost` them. One that has been
+    written, or that began as a copy, holds them only if it has `kept` them.
     """
 
     tangled: bool = False
     foreign: Collection[str] = ()
     kept: Collection[str] = ()
     lost: Collection[str] = ()
+
+
+class Share(NamedTuple):
+    """A part of the parent's. If the subgraph may have changed it: from what, and to what."""
+
+    path: Path
+    part: Any
+    first: Any = ABSENT
+    stored: Any = ABSENT
 
 
 class Borrowed:
@@ -56,36 +64,47 @@ class Borrowed:
         self._caller = caller
         self._outer = caller.scope.recorder
         self._standing = Standing()
+        self._shares: list[Share] = []
         # The parent's parts under each key, with their paths in the subgraph's state.
         self._parts: dict[str, list[tuple[Path, Any]]] = {}
+        # Lists and dicts that a reducer or pydantic copies. Their items are looked at on demand.
+        self._copied: dict[str, Any] = {}
         for key, value in writes:
-            if key not in scope.keys.reducers and (parts := self._parts_in(key, value)):
-                self._parts[key] = parts
+            same = caller.index is not None or caller.scope.state.get(key) is value
+            if same and key not in scope.keys.reducers and type(value) not in ATOMS:
+                self._find_parts(key, value)
+            elif type(value) in (list, dict) and not scope.state.get(key):
+                self._copied[key] = value.copy()
 
-    def _parts_in(self, key: str, value: Any) -> list[tuple[Path, Any]]:
+    def _find_parts(self, key: str, value: Any) -> None:
+        outer = self._caller.scope.state.get(key)
         if self._caller.index is not None:
-            return parts_among(value, self._outer.handouts.places, (key,))
-        if self._caller.scope.state.get(key) is not value:
-            return []
-        if isinstance(value, tuple):
-            return parts_among(value, places_in({key: value}), (key,))
-        return [((key,), value)] if is_mutable(value) else []
+            self._parts[key] = parts_among(value, self._outer.handouts.places, (key,))
+        elif value is outer and is_mutable(value):
+            self._parts[key] = [((key,), value)]
+        else:
+            self._parts[key] = parts_among(value, places_in({key: outer}), (key,))
+
+    def _look_into(self, keys: Collection[str]) -> None:
+        for key in (self._copied.keys() - self._parts.keys()).intersection(keys):
+            self._find_parts(key, self._copied[key])
 
     def _holds(self, key: str) -> bool:
-        try:
-            return all(part_at(self._scope.state, at) is part for at, part in self._parts[key])
-        except LookupError:
-            return False
+        return all(_part_or_absent(self._scope.state, at) is part for at, part in self._parts[key])
 
     def stored(self, changed: Collection[str]) -> None:
         """Notes how it stands, now that a patch has `changed` these keys in place."""
         journal, (_, foreign, _, lost) = self._scope.journal or (), self._standing
-        kept = [key for key in self._parts if key in journal and self._holds(key)]
         if changed:
+            self._look_into(changed)
             reach = reach_of(self._caller, self._scope.state)
             foreign = sorted({*foreign, *changed}.difference(reach))
             lost = sorted({*lost, *(k for k in changed if k in self._parts and not self._holds(k))})
             self._look_outward()
+        unsure = (
+            k for k, parts in self._parts.items() if parts and (k in journal or k in self._copied)
+        )
+        kept = sorted(filter(self._holds, unsure))
         self._note(Standing(self._standing.tangled, foreign or (), kept or (), lost or ()))
 
     def _look_outward(self) -> None:
@@ -103,28 +122,35 @@ class Borrowed:
     def mark(self) -> None:
         self._log.mark(BORROWED_NOTE + self._scope.path, [*self._standing])
 
-    def _shared(self, saved: Saved) -> list[tuple[Path, Any, Any]]:
-        """Each part that it still shared when it was stored: its path, now, and as stored."""
-        found, (_, _, kept, lost) = [], saved.standing
+    def _shares_in(self, saved: Saved) -> Iterator[Share]:
+        self._look_into(self._copied)
+        _, foreign, kept, lost = saved.standing
         for key, parts in self._parts.items():
-            if key in kept or (key not in saved.journal and key not in lost):
-                with suppress(LookupError):
-                    found += [(path, part, part_at(saved.state, path)) for path, part in parts]
-        return [(path, part, stored) for path, part, stored in found if type(part) is type(stored)]
+            copied, altered = key in self._copied, key in saved.first
+            sure = key in kept or not (copied or key in saved.journal or key in lost)
+            if not (parts and (sure or copied)):
+                continue
+            known = saved.first.get(key)
+            began = {key: known.restore()} if known else {} if altered else saved.state
+            for path, part in parts:
+                stored, first = _part_or_absent(saved.state, path), _part_or_absent(began, path)
+                if type(part) is not type(stored):
+                    continue
+                if sure and altered and key not in foreign:
+                    yield Share(path, part, ABSENT if saved.edited else first, isolated(stored))
+                elif sure or alike(stored, part if first is ABSENT else first):
+                    yield Share(path, part)
 
     def write_back(self, saved: Saved) -> bool:
         """Makes its stored changes in the parent's parts, if they are clearly its own."""
         if saved.standing.tangled and not saved.edited:
             return False
-        # Each part, what it was when the subgraph began if that matters, and what it became.
-        changed = [
-            (part, ABSENT if saved.edited else _at_first(saved, path), isolated(stored))
-            for path, part, stored in self._shared(saved)
-            if path[0] in saved.first and path[0] not in saved.standing.foreign
-        ]
+        self._shares = [*self._shares_in(saved)]
         with self._log.lock:
             changes = []
-            for part, first, stored in changed:
+            for _, part, first, stored in self._shares:
+                if stored is ABSENT:
+                    continue
                 if first is ABSENT or alike(part, first):
                     changes.append((part, stored))
                 elif not alike(stored, first):
@@ -136,15 +162,14 @@ class Borrowed:
         return True
 
     def share_again(self, saved: Saved) -> None:
-        for path, part, _ in self._shared(saved):
-            with_part(self._scope.state, path, part)
+        for share in self._shares:
+            with_part(self._scope.state, share.path, share.part)
         hand_out_again(self._scope, saved.sent)
         self._standing = saved.standing
 
 
-def _at_first(saved: Saved, path: Path) -> Any:
-    first = saved.first[str(path[0])]
+def _part_or_absent(state: State, path: Path) -> Any:
     try:
-        return part_at(first.restore(), path[1:]) if first else ABSENT
+        return part_at(state, path)
     except LookupError:
         return ABSENT

@@ -20,12 +20,12 @@ def run_inside(scope: Scope, writes: Writes) -> Work[None]:
     assert scope.caller
     log, outer = scope.run.log, scope.caller.scope
     saved = scope.run.saved.pop(scope.path, None)
+    scope.state = scope.keys.start()
     if not _resumed(scope, writes, saved):
         if log:
             log.enter(scope.path, [key for key, v in writes if outer.state.get(key) is v])
         if (saved or scope.caller.attempts) and scope.recorder and scope.recorder.borrowed:
             scope.recorder.borrowed.mark()
-        scope.state = scope.keys.start()
         yield from scope.start(writes)
     yield from scope.steps_to_rest()
     if log:

@@ -157,6 +157,36 @@ def test_subgraphs_that_change_different_keys_go_on_from_where_they_paused():
     assert (state["value"], state["summary"], calls["a"], calls["b"]) == (["a"], ["b"], 1, 1)
 
 
+@pytest.mark.parametrize("edit_first", [False, True])
+def test_a_message_that_a_subgraph_edits_is_edited_in_the_parent_despite_a_pause(edit_first):
+    def edit(state):
+        state["log"][0]["text"] += " (checked)"
+        return {"log": [{"text": "done"}]}
+
+    nodes = [("edit", edit), ("ask", lambda state: {"summary": interrupt("?")})]
+    inner = line(**dict(nodes if edit_first else reversed(nodes))).compile()
+    graph = line(inner=inner).compile(InMemorySaver())
+    graph.invoke({"log": [{"text": "draft"}]}, THREAD)
+    state = graph.invoke(Command(resume="go"), THREAD)
+    assert state["log"] == [{"text": "draft (checked)"}, {"text": "done"}]
+
+
+def test_a_model_that_a_subgraph_edits_is_edited_in_a_pydantic_parent_despite_a_pause():
+    class Item(BaseModel):
+        checks: int = 0
+
+    class Model(BaseModel):
+        items: list[Item]
+
+    def edit(state):
+        state.items[0].checks += 1
+
+    inner = line(Model, one=edit, ask=lambda state: interrupt("?"), two=edit).compile()
+    graph = line(Model, inner=inner).compile(InMemorySaver())
+    graph.invoke({"items": [Item()]}, THREAD)
+    assert graph.invoke(Command(resume=None), THREAD)["items"] == [Item(checks=2)]
+
+
 def test_what_a_router_does_to_its_pydantic_state_does_not_reach_the_next_node():
     class Model(BaseModel):
         items: list[int] = []

@@ -5,24 +5,24 @@ import random
 import time
 from dataclasses import dataclass, field
 from itertools import count, pairwise
-from typing import Any, TypedDict
+from typing import Annotated, Any, TypedDict
 
 import pytest
 from pydantic import BaseModel
 
-from edgewise import START, Command, InMemorySaver, Send, StateGraph, interrupt
+from edgewise import START, Command, InMemorySaver, Send, StateGraph, append, interrupt
 from edgewise.errors import StoreError
 from edgewise.trace.writer import RunWriter
 from tests.runtime.graphs import THREAD
 
 SEEDS = int(os.environ.get("RANDOM_GRAPHS", "80"))
-KEYS = ("a", "b", "c")
+KEYS = ("a", "b", "added")
 
 
 class Shared(TypedDict, total=False):
     a: Any
     b: Any
-    c: Any
+    added: Annotated[list, append]
 
 
 @dataclass
@@ -55,6 +55,10 @@ def start_value(rng):
         lambda: [{str(n): [] for n in range(20)}, {"x": []}],
     ]
     return rng.choice(shapes)()
+
+
+def start_state(rng):
+    return {"a": start_value(rng), "b": start_value(rng), "added": [Box(), {"x": []}]}
 
 
 def some_part(value, rng):
@@ -95,8 +99,8 @@ class Maker:
 
         def send(state):
             rng = random.Random(seed)
-            loads = [{key: some_part(state[key], rng) for key in KEYS} for _ in range(width)]
-            return [Send(target, load) for load in loads]
+            loads = [{key: some_part(state[key], rng) for key in "ab"} for _ in range(width)]
+            return [Send(target, {**load, "added": state["added"]}) for load in loads]
 
         return send
 
@@ -139,7 +143,7 @@ def to_the_end(graph, input, config):
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_pauses_and_lost_commits_leave_the_result_of_an_unbroken_run(seed, monkeypatch):
     rng = random.Random(seed)
-    input = {key: start_value(rng) for key in KEYS}
+    input = start_state(rng)
     builder = Maker(seed).graph(depth=2)
     config = {**THREAD, "max_concurrency": rng.choice([1, 2, None])}
     with monkeypatch.context() as patch:
