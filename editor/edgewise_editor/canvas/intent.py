@@ -220,13 +220,8 @@ def drop_at(scene: Scene, point: Point, under: Item | None) -> Drop:
 
 
 def layout_with(scene: Scene, name: str, drop: Drop) -> Layout:
-    """The layout with one more card, in the free space nearest to the drop.
-
-    An edge that is too short to take the card is made longer, by moving down what is below it.
-    """
+    """The layout with one more card, in the free space nearest to the drop. Nothing else moves."""
     wish, after = drop.position, drop.under
-    if isinstance(after, Edge) and (layout := _lengthened(scene, after, name)):
-        return layout
     if isinstance(after, str | Router) and (rect := scene.rect_of(after)):
         whole = union(box.rect for box in scene.diagram.boxes[node_of(after)])
         step = ROW_GAP + CARD_HEIGHT / 2 + (ROOM_FOR_LABELS if isinstance(after, Router) else 0)
@@ -235,20 +230,7 @@ def layout_with(scene: Scene, name: str, drop: Drop) -> Layout:
         near = scene.diagram.index.within(Rect.around(wish, 1200, 1200))
         neighbours = [scene.layout.positions[box.owner] for box in near]
         wish = lined_up(on_grid(wish), neighbours, DROP_SNAP)[0]
-    end = scene.diagram.boxes[END][0]
-    if after == END or END in scene.diagram.wiring.touching:
-        return scene.layout.moved({name: free_spot(NEW_CARD.extent(), wish, scene.obstacles)})
-
-    def others(area: Rect) -> list[Rect]:
-        return [rect for rect in scene.obstacles(area) if rect != end.solid]
-
-    # Until something leads to END, it keeps ahead of the graph that grows towards it.
-    places = {name: free_spot(NEW_CARD.extent(), wish, others)}
-    card = NEW_CARD.extent(places[name])
-    if card.grown(ROW_GAP).overlaps(end.rect):
-        below = on_grid((end.rect.center[0], card.bottom + 2 * ROW_GAP))
-        places[END] = free_spot(scene.diagram.figures[END].extent(), below, others)
-    return scene.layout.moved(places)
+    return scene.layout.moved({name: free_spot(NEW_CARD.extent(), wish, scene.obstacles)})
 
 
 def _lengthened(scene: Scene, edge: Edge, name: str) -> Layout | None:

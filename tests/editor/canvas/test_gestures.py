@@ -259,12 +259,11 @@ def test_a_node_dropped_nearly_in_a_column_lines_up_with_it(desk):
     assert desk.canvas.layout_with("new", below).positions["new"][0] == desk.positions[END][0]
 
 
-def test_a_card_dropped_on_a_short_edge_gets_room_in_it(desk):
+def test_a_card_dropped_on_a_short_edge_moves_no_other(desk):
     before, at = desk.positions, desk.point(desk.edge("draft", "review"))
     after = desk.canvas.layout_with("new", drop(desk.canvas, "function", at)).positions
-    assert after["draft"] == before["draft"] and after["new"][0] == before["draft"][0]
-    assert after["draft"][1] + 100 < after["new"][1] < after["review"][1] - 100
-    assert after[END][1] - after["review"][1] == before[END][1] - before["review"][1]
+    assert after == {**before, "new": after["new"]}
+    assert before["draft"][1] <= after["new"][1] <= before["review"][1]
 
 
 def test_a_node_without_edges_is_dragged_into_an_edge(desk):
@@ -280,13 +279,6 @@ def test_c_and_enter_ask_for_a_node_even_with_another_card_right_below(desk, qtb
     with qtbot.waitSignal(desk.canvas.node_wanted) as asked:
         desk.press("C", "Return")
     assert asked.args[0].wire_from == "draft"
-
-
-def test_end_keeps_ahead_of_a_growing_chain_until_something_leads_to_it(desk_with):
-    desk = desk_with('g = StateGraph(dict)\ng.add_node("a", step)\ng.add_edge(START, "a")')
-    desk.click("a")
-    after = desk.canvas.layout_with("b", desk.canvas.drop_here()).positions
-    assert after["b"][0] == after["a"][0] and after["a"][1] < after["b"][1] < after[END][1]
 
 
 def test_a_new_note_keeps_off_edges(desk):
