@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from sys import intern
 from typing import Any
 
 from edgewise.graph.topology import END, START
@@ -97,7 +98,7 @@ class Replay:
         task.status, task.start, task.left = "done", start / 1e6, False
         task.end = end = (start + took) / 1e6
         label, router, untaken = route or (None, None, ())
-        to = prefix + target
+        to, kind, label = intern(prefix + target), intern(kind), label and intern(label)
         crossing = Crossing(number, task.node, to, kind, label, path, id, end, router, (*untaken,))
         task.crossings = (crossing,)
         self.crossings.append(crossing)
