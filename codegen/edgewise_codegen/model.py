@@ -60,7 +60,7 @@ class Place:
     end_line: int
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@dataclass(frozen=True, slots=True, weakref_slot=True, eq=False, repr=False)
 class Source:
     """A parsed file. Trees are shared between readings, so they must not be changed."""
 

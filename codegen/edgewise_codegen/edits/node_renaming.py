@@ -81,11 +81,12 @@ def _rename(step: Step, names: Mapping[str, str], *, keep_labels: bool) -> None:
                 mentions[old] = [mention for mention in mentions[old] if mention not in own]
         if point:
             change_table(step, router, TableChange(point=point))
+    functions: set[str] = set()
     for old, new in names.items():
         _respell(step, mentions[old], old, new)
         rename_side_uses(step, mentions[old], old, new)
         _rename_in_runs(step, mentions[old], old, new)
-        _rename_own_function(step, old, new)
+        _rename_own_function(step, old, new, functions)
     step.want.rename(names, relabelled)
 
 
@@ -147,17 +148,15 @@ def _rename_in_runs(step: Step, mentions: list[Mention], old: str, new: str) -> 
                 respell(step, site.at(name), new)
 
 
-def _rename_own_function(step: Step, old: str, new: str) -> None:
+def _rename_own_function(step: Step, old: str, new: str, taken: set[str]) -> None:
     function = step.code.nodes[old].function
     if (
         function
         and is_own(step, function)
         and getattr(function.node, "name", "") != identifier_for(new)
     ):
-        taken = {name for _, name in step.generated}
-        rename_function(
-            step, function, numbered(identifier_for(new), taken, step.code.creation.site)
-        )
+        taken.add(name := numbered(identifier_for(new), taken, step.code.creation.site))
+        rename_function(step, function, name)
 
 
 def _order_notices(step: Step, old: str, new: str) -> Iterator[str]:

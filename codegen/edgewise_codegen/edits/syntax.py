@@ -5,12 +5,19 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from operator import attrgetter
+from weakref import WeakKeyDictionary
 
 from edgewise_codegen.model import Definition, FunctionNode, Site, Source
 
 Import = ast.Import | ast.ImportFrom
 _LEAVES = frozenset((ast.Name, ast.Constant, ast.Load, ast.Store, int, str, type(None)))
 _END = attrgetter("end_lineno")
+_WORD = re.compile(r"\w+")
+
+# An index of a file's words costs about as much as this many searches of its text.
+_SEARCHES_PER_INDEX = 200
+_SEARCHES: WeakKeyDictionary[Source, int] = WeakKeyDictionary()
+_INDEXES: WeakKeyDictionary[Source, dict[str, list[ast.stmt]]] = WeakKeyDictionary()
 
 
 def first_line(statement: ast.stmt) -> int:
@@ -186,6 +193,24 @@ def free_names(node: ast.AST, hidden: frozenset[str] = frozenset()) -> Iterator[
 
 def statements_with(source: Source, word: str) -> Iterator[ast.stmt]:
     """The top-level statements whose text holds `word`; much faster than walking the tree."""
+    searches = _SEARCHES[source] = _SEARCHES.get(source, 0) + 1
+    if searches > _SEARCHES_PER_INDEX and _WORD.fullmatch(word):
+        return iter(_index_of(source).get(word, ()))
+    return _search(source, word)
+
+
+def _index_of(source: Source) -> dict[str, list[ast.stmt]]:
+    if source not in _INDEXES:
+        lines, index = source.text.split("\n"), dict[str, list[ast.stmt]]()
+        for statement in source.tree.body:
+            text = "\n".join(lines[first_line(statement) - 1 : last_line(statement)])
+            for word in set(_WORD.findall(text)):
+                index.setdefault(word, []).append(statement)
+        _INDEXES[source] = index
+    return _INDEXES[source]
+
+
+def _search(source: Source, word: str) -> Iterator[ast.stmt]:
     body, line, counted, index = source.tree.body, 1, 0, 0
     # Looking behind only once the word is found keeps the search as fast as a plain one.
     for match in re.finditer(rf"{re.escape(word)}(?!\w)(?<!\w{re.escape(word)})", source.text):

@@ -1,5 +1,7 @@
 """Copy, paste, duplicate, extract and inline."""
 
+from itertools import pairwise
+
 import pytest
 
 from edgewise import END, START
@@ -140,3 +142,16 @@ def test_a_duplicated_subgraph_is_edited_apart_from_the_first(tmp_path):
     document.apply(Duplicate("builder", ("part",)))
     document.apply(AddNode("builder::part_2", "extra"))
     assert [node.name for node in document.graph("builder::part").topology.nodes] == ["think"]
+
+
+def test_a_long_chain_is_duplicated_with_a_function_for_each_copy(tmp_path):
+    names = tuple(f"n{number}" for number in range(120))
+    text = "from edgewise import StateGraph\n"
+    text += "".join(f"def {name}(state):\n    return {{}}\n" for name in names)
+    text += "def n7_2(): ...\ng = StateGraph(dict)\n"
+    text += "".join(f'g.add_node("{name}", {name})\n' for name in names)
+    text += "".join(f'g.add_edge("{a}", "{b}")\n' for a, b in pairwise(names))
+    document = opened(tmp_path, text)
+    assert document.apply(Duplicate("g", names)).added == tuple(f"{name}_2" for name in names)
+    functions = {node.function for node in document.graphs[0].topology.nodes}
+    assert (len(functions - {"n7_2"}), len(arrows(document))) == (240, 238)
