@@ -48,6 +48,7 @@ class Fields:
 
 def read_fields(path: Path, text: str) -> Fields:
     yaml = YAML(typ="safe", pure=True)
+    yaml.max_depth = MAX_DEPTH + 2
     fields = Fields()
 
     def refuse(node: Node, message: str) -> NodeFileError:
@@ -130,6 +131,9 @@ def _syntax_fault(error: YAMLError, text: str) -> Fault:
         return Fault(line, f"The control character {text[error.position]!r} is not allowed.")
     assert isinstance(error, MarkedYAMLError)
     line = error.problem_mark.line + 1
+    # A project's own interpreter may have a ruamel from before this class.
+    if type(error).__name__ == "MaxDepthExceededError":
+        return Fault(line, f"The limit is {MAX_DEPTH} levels.")
     written = "".join(text.split("\n")[line - 1 : line])
     message = f"This is not valid YAML: {' '.join(filter(None, [error.context, error.problem]))}."
     near = "".join(text.split("\n")[max(line - 2, 0) : line])
