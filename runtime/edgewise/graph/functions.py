@@ -1,5 +1,6 @@
 """What a node's or router's function takes and returns, read from its signature."""
 
+import builtins
 import dis
 import inspect
 from collections.abc import Callable
@@ -127,7 +128,7 @@ def _reaches_out(call: Any) -> bool:
                 return True
             if step.opname == "LOAD_GLOBAL":
                 names.add(step.argval)
-    known = call.__builtins__ | call.__globals__
+    known = vars(builtins) | call.__globals__
     try:
         values = [*map(known.get, names), *(cell.cell_contents for cell in call.__closure__ or ())]
     except ValueError:

@@ -83,12 +83,13 @@ def parts_among(value: Any, places: Mapping[int, Place], path: Path = ()) -> lis
 def part_at(value: Any, path: Path) -> Any:
     """Raises `LookupError` if nothing is there."""
     for step in path:
-        if (isinstance(value, dict) and step in value) or (
-            isinstance(value, list | tuple | deque) and isinstance(step, int)
-        ):
+        if isinstance(value, list | tuple | deque) and isinstance(step, int):
             value = value[step]
-        else:
-            value = (_attributes(value) if is_schema(type(value)) else {})[str(step)]
+            continue
+        named: Any = _attributes(value) if is_schema(type(value)) else value
+        if not isinstance(named, dict) or step not in named:
+            raise KeyError(step)
+        value = named[step]
     return value
 
 

@@ -113,7 +113,7 @@ class Keys:
                     replaced[key] = writer
                     state[key] = value.value if overwrites else value
                 elif key in fresh and key not in replaced and only_adds(reducers[key], value):
-                    state[key] += value
+                    state[key] += reducers[key]([], value)
                 elif key not in replaced:
                     old = state.get(key, ABSENT)
                     if trial and key in self.impure:
@@ -139,16 +139,16 @@ class Keys:
 
 def only_adds(reducer: Reducer | None, value: Any) -> bool:
     """Whether writing `value` is known to just add its items to the end of a list."""
-    if type(value) is not list or reducer not in (operator.add, append, add_messages):
-        return False
     if reducer is operator.add:
-        return True
-    for item in value:
+        return type(value) is list
+    if reducer not in (append, add_messages) or type(as_overwrite(value)) is Overwrite:
+        return False
+    for item in value if isinstance(value, list) else (value,):
         if isinstance(item, dict) and "__remove__" in item:
             return False
         if reducer is add_messages:
             id = item.get("id") if isinstance(item, dict) else getattr(item, "id", None)
-            if id is not None or isinstance(item, str | tuple):
+            if id is not None or (isinstance(item, tuple) and len(item) != 2):
                 return False
     return True
 

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable
 from sys import intern
-from typing import Any
+from typing import Any, cast
 
-from edgewise.graph.topology import END, START
+from edgewise.graph.topology import END, START, EdgeKind
 from edgewise.trace.backend import Backend
 from edgewise.trace.patches import SET
 from edgewise.trace.records import (
@@ -98,7 +98,8 @@ class Replay:
         task.status, task.start, task.left = "done", start / 1e6, False
         task.end = end = (start + took) / 1e6
         label, router, untaken = route or (None, None, ())
-        to, kind, label = intern(prefix + target), intern(kind), label and intern(label)
+        to, label = intern(prefix + target), label and intern(label)
+        kind = cast(EdgeKind, intern(kind))
         crossing = Crossing(number, task.node, to, kind, label, path, id, end, router, (*untaken,))
         task.crossings = (crossing,)
         self.crossings.append(crossing)

@@ -1,12 +1,14 @@
 """Long lists, which the store compares and writes by shorter ways."""
 
 import json
+from functools import reduce
+from typing import Annotated, TypedDict
 
 import pytest
 from pydantic import BaseModel, ConfigDict
 
-from edgewise import InMemorySaver, SqliteSaver
-from tests.runtime.graphs import THREAD, line
+from edgewise import InMemorySaver, Remove, SqliteSaver, add_messages, append
+from tests.runtime.graphs import THREAD, line, side_by_side
 
 
 class Message(BaseModel):
@@ -70,3 +72,23 @@ def test_a_change_in_place_in_a_long_chat_is_stored_with_its_step(cls, change):
     live = [repr(state["log"]) for state in states]
     stored = [repr(state.values["log"]) for state in graph.get_state_history(THREAD)]
     assert stored[-2::-1] == live
+
+
+@pytest.mark.parametrize("reducer", [append, add_messages])
+def test_writes_of_every_form_are_stored_as_the_reducer_applied_them(reducer):
+    writes = [
+        "text",
+        None,
+        ("ai", "pair"),
+        {"id": 1},
+        [{"id": 1, "n": 2}],
+        Remove({"id": 1}),
+        "end",
+    ]
+    state = TypedDict("State", {"log": Annotated[list, reducer]})
+    nodes = {f"n{place}": lambda s, w=write: {"log": w} for place, write in enumerate(writes)}
+    for builder in (line(state, **nodes), side_by_side(state, **nodes)):
+        graph = builder.compile(InMemorySaver())
+        result = graph.invoke({"log": ["first"]}, THREAD)
+        assert result == graph.get_state(THREAD).values
+        assert result["log"] == reduce(reducer, ["first", *writes], [])
