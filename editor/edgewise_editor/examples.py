@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import edgewise_assets
-from edgewise.errors import GraphError, did_you_mean
+from edgewise.errors import GraphError
 
 FOLDER = Path(edgewise_assets.__file__).parent / "examples"
 
 
 class ExampleError(GraphError):
-    """An example is unknown, or cannot be copied to the folder given."""
+    """An example cannot be copied to the folder given."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,13 +33,7 @@ def examples() -> list[Example]:
 
 
 def find_example(name: str) -> Example:
-    known = {example.name: example for example in examples()}
-    if name not in known:
-        raise ExampleError(
-            f'There is no example "{name}".{did_you_mean(name, known)} '
-            f"The examples are: {', '.join(known)}."
-        )
-    return known[name]
+    return {example.name: example for example in examples()}[name]
 
 
 def copy_example(example: Example, folder: Path) -> Path:

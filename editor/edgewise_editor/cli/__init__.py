@@ -32,7 +32,8 @@ COMMANDS = (
 )
 HELP = (
     "Draw a state graph, keep it as Python, see every edge that a run takes.\n\n"
-    "With a file, a folder or nothing after it, `edgewise` opens the window."
+    "`edgewise [FILE[:NAME] or FOLDER] [--python EXE]` opens the window.\n\n"
+    "`edgewise --version` prints the version."
 )
 
 

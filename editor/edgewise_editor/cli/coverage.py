@@ -9,11 +9,7 @@ from edgewise.project import Target, project_root
 from edgewise.trace.coverage import Coverage, edge_text, measure, stored_coverage
 from edgewise.trace.store import RunStore, store_path
 from edgewise_codegen.read import fill_in, find_graph, read_module
-from edgewise_editor.cli.options import (
-    with_file,
-    with_format,
-    with_store,
-)
+from edgewise_editor.cli.options import with_file, with_format, with_store
 from edgewise_editor.cli.printing import counted, plain_text, print_json
 from edgewise_editor.runs.environment import resolve_target
 from edgewise_editor.runs.history import names_of

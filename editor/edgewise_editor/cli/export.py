@@ -9,9 +9,7 @@ import click
 from edgewise.project import Target
 from edgewise_codegen.export.project import export_module
 from edgewise_codegen.model import Dialect
-from edgewise_editor.cli.options import (
-    PATH,
-)
+from edgewise_editor.cli.options import PATH
 
 
 @click.command()

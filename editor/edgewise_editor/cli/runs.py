@@ -10,11 +10,7 @@ import click
 from edgewise.project import project_root
 from edgewise.trace.records import RunInfo
 from edgewise.trace.store import store_path
-from edgewise_editor.cli.options import (
-    POSITIVE,
-    with_format,
-    with_store,
-)
+from edgewise_editor.cli.options import POSITIVE, with_format, with_store
 from edgewise_editor.cli.printing import plain_text, print_json
 from edgewise_editor.runs.history import store_here
 
@@ -22,13 +18,15 @@ LONGEST_SUMMARY = 60
 
 
 @click.command()
-@click.option("--search", default="", help="Words in a run's input, module or status.")
+@click.option(
+    "--search", metavar="WORDS", help="In a run's input, module, thread, status or error."
+)
 @click.option("--limit", type=POSITIVE, help="List only the newest.")
 @click.option("--delete", multiple=True, metavar="RUN", help="Delete a run.")
 @with_format
 @with_store
 def runs(
-    search: str, limit: int | None, delete: tuple[str, ...], format: str, store: str | None
+    search: str | None, limit: int | None, delete: tuple[str, ...], format: str, store: str | None
 ) -> None:
     """List the stored runs, newest first."""
     found: list[RunInfo] = []
@@ -39,7 +37,7 @@ def runs(
                 for run in found:
                     opened.delete(run.id)
             else:
-                found = opened.runs(search=search, limit=limit)
+                found = opened.runs(search=search or "", limit=limit)
     if format == "json":
         rows = [{"run": run.id, **asdict(run)} for run in found]
         print_json({"deleted" if delete else "runs": rows})

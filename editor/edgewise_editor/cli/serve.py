@@ -10,11 +10,7 @@ import click
 
 from edgewise.project import Target, project_root
 from edgewise_codegen.read import Reader
-from edgewise_editor.cli.options import (
-    POSITIVE,
-    with_file,
-    with_python,
-)
+from edgewise_editor.cli.options import POSITIVE, with_file, with_python
 from edgewise_editor.runs.environment import child_environment, nearest_manifest
 from edgewise_editor.runs.pool import SessionPool
 

@@ -12,11 +12,8 @@ from edgewise_codegen.export.diagrams import as_json
 from edgewise_codegen.files import write_atomically
 from edgewise_codegen.model import Graph
 from edgewise_codegen.read import find_graph, read_module
-from edgewise_editor.cli.options import (
-    PATH,
-    with_file,
-)
-from edgewise_editor.pictures import picture
+from edgewise_editor.cli.options import PATH, with_file
+from edgewise_editor.pictures import FORMATS, picture
 
 if TYPE_CHECKING:
     from edgewise_codegen.layout.file import Layout
@@ -27,16 +24,17 @@ if TYPE_CHECKING:
 @click.option(
     "--format",
     type=click.Choice(["json", "mermaid", "plantuml", "svg", "png"]),
-    default="mermaid",
-    help="JSON lists all graphs in the file.",
+    help="The default follows the output's ending, else mermaid. JSON lists all graphs.",
 )
 @click.option("--expand", is_flag=True, help="Flatten subgraphs.")
 @click.option("--output", "-o", type=PATH, help="Write here instead of to stdout.")
-def show(file: str, format: str, expand: bool, output: Path | None) -> None:
+def show(file: str, format: str | None, expand: bool, output: Path | None) -> None:
     """Print a module's topology, without running it."""
+    ending = output.suffix.lower() if output else ""
+    format = format or (FORMATS | {".json": "json"}).get(ending, "mermaid")
     if format == "png" and output is None and sys.stdout.isatty():
         raise click.UsageError("A PNG cannot go to a terminal. Name a file with -o.")
-    if output is not None and output.suffix == ".py":
+    if ending == ".py":
         raise click.UsageError(f"{output} is a Python file, and this is not Python.")
     target = Target.parse(file)
     module = read_module(target.path)

@@ -7,9 +7,7 @@ from pathlib import Path
 import click
 
 from edgewise.project import MANIFEST, project_root
-from edgewise_editor.cli.options import (
-    with_python,
-)
+from edgewise_editor.cli.options import with_python
 from edgewise_editor.runs.environment import child_environment, nearest_manifest
 from edgewise_editor.runs.interpreter import choose_interpreter
 from edgewise_editor.runs.session import BOOT

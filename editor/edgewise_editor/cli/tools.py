@@ -10,11 +10,7 @@ import click
 from edgewise.project import SETTINGS_FILE, project_root
 from edgewise.tools import RemoteTool, ToolError, call_tool, find_tools, server_tools
 from edgewise.tools.calls import Catalog, catalog
-from edgewise_editor.cli.options import (
-    POSITIVE,
-    json_object,
-    with_format,
-)
+from edgewise_editor.cli.options import POSITIVE, json_object, with_format
 from edgewise_editor.cli.printing import plain_text, print_json
 
 
@@ -62,9 +58,9 @@ def find(request: str, limit: int, embeddings: bool | None, format: str) -> None
 
 
 @tools.command()
-@click.argument("server")
-@click.argument("tool")
-@click.argument("arguments", metavar="[JSON|@FILE]", default="{}")
+@click.argument("server", help="Its name under [tools] in edgewise.toml.")
+@click.argument("tool", help="Its name in `edgewise tools list`.")
+@click.argument("arguments", metavar="[JSON|@FILE]", default="{}", help="The arguments, an object.")
 def call(server: str, tool: str, arguments: str) -> None:
     """Call a tool and print its result as JSON."""
     given = json_object(arguments, "JSON")

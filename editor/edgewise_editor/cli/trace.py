@@ -17,11 +17,7 @@ from edgewise.trace.log import RunLog
 from edgewise.trace.records import Crossing, Task
 from edgewise.trace.store import code_changes
 from edgewise.trace.values import Value
-from edgewise_editor.cli.options import (
-    RUN_HELP,
-    with_format,
-    with_store,
-)
+from edgewise_editor.cli.options import RUN_HELP, with_format, with_store
 from edgewise_editor.cli.printing import crossing_json, plain_text, print_json
 from edgewise_editor.runs.history import store_here
 

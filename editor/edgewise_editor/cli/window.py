@@ -5,9 +5,7 @@ from pathlib import Path
 
 import click
 
-from edgewise_editor.cli.options import (
-    PATH,
-)
+from edgewise_editor.cli.options import PATH
 from edgewise_editor.workspace.launch import launch
 
 

@@ -12,11 +12,7 @@ from edgewise.errors import GraphError
 from edgewise.host.protocol import Finished, Printed, Work
 from edgewise.project import Target
 from edgewise_editor.cli.following import site_option
-from edgewise_editor.cli.options import (
-    with_file,
-    with_python,
-    with_store,
-)
+from edgewise_editor.cli.options import with_file, with_python, with_store
 from edgewise_editor.runs.session import BlockingSession
 
 
