@@ -76,7 +76,8 @@ def _declarations(step: Step, functions: list[Site], key: str) -> list[Site]:
     schemas: list[ast.expr | None] = []
     for code in sharing_state(step):
         schemas += [v for k, v in code.creation.arguments.items() if k.startswith(("in", "out"))]
-        schemas += [node.call.arguments.get("input_schema") for node in code.nodes.values()]
+        calls = [call for call in code.calls if getattr(call.site.node, "keywords", None)]
+        schemas += [call.arguments.get("input_schema") for call in calls]
     for function in functions:
         if isinstance(function.node, Definition):
             parameter = syntax.state_parameter(function.node)

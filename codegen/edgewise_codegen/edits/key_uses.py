@@ -28,8 +28,10 @@ def state_functions(step: Step) -> list[Site]:
     found = {site.node: site for code in sharing_state(step) for site in functions_of(code)}
     name = getattr(step.code.state.site and step.code.state.site.node, "name", "")
     for source in step.draft.module.sources.values() if name else ():
-        for statement in syntax.statements_with(source, name):
-            for node in () if statement in found else syntax.compounds(statement):
+        outline = Outline(source)
+        rest = [s for s in source.tree.body if type(s) is not ast.Expr and s not in found]
+        for statement in (statement for statement in rest if name in outline.text(statement)):
+            for node in syntax.compounds(statement):
                 if isinstance(node, Definition):
                     parameter = syntax.state_parameter(node)
                     if parameter and syntax.last_name(parameter.annotation or node) == name:
@@ -105,27 +107,26 @@ def payload_keys(step: Step, key: str) -> Iterator[Site]:
 
 def key_uses(step: Step, functions: Iterable[Site], key: str) -> list[Site]:
     """The strings, attributes and keywords by which nodes and `functions` name a key."""
-    uses = [
-        write.site
-        for code in sharing_state(step)
+    codes = sharing_state(step)
+    uses = {
+        write.site.node: write.site
+        for code in codes
         for node in code.nodes.values()
         for write in node.writes
         if write.key == key and not node.prompt
-    ]
-    routers = (router for code in sharing_state(step) for router in code.routers.values())
-    uses += [site for router in routers for name, site in router.keys if name == key]
+    }
     written = Counter[object](
-        use.scope
-        for use in {use.node: use for use in uses}.values()
-        if type(use.node) is ast.Constant
+        [use.scope for use in uses.values() if type(use.node) is ast.Constant]
     )
+    for router in (router for code in codes for router in code.routers.values()):
+        uses.update({site.node: site for name, site in router.keys if name == key})
     outline = cache(Outline)
     for function in functions:
         # A function that holds the word only where it writes the key need not be searched.
         if outline(function.source).text(function.node).count(key) == written.get(function.node, 0):
             continue
-        uses += [function.at(node) for name, node, _ in reads(function) if name == key]
-    return list({use.node: use for use in uses}.values())
+        uses.update({node: function.at(node) for name, node, _ in reads(function) if name == key})
+    return list(uses.values())
 
 
 def state_name(function: Site) -> str | None:

@@ -35,7 +35,7 @@ def transitions(graph: Graph, starts: Iterable[str] = (START,)) -> Iterator[tupl
         for join in graph.topology.joins
     ]
     queue = [Moment(frozenset([start])) for start in dict.fromkeys(starts)]
-    seen, budget = set(queue), _MOST_CHOICES
+    seen, budget = set(queue), _MOST_CHOICES + 2 * len(graph.topology.edges)
     for now in queue:
         for taken in product(*(choice for node in now.running for choice in choices[node])):
             if (budget := budget - 1) < 0:

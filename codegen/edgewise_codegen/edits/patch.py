@@ -56,9 +56,9 @@ class Patch:
 
     def offset(self, line: int, byte_column: int) -> int:
         start = self._starts[line - 1]
-        before = self.text[start : start + byte_column]
-        if before.isascii():
+        if self.text.isascii():
             return start + byte_column
+        before = self.text[start : start + byte_column]
         return start + len(before.encode()[:byte_column].decode())
 
     def code(self, node: Positioned) -> str:

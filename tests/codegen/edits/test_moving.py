@@ -155,3 +155,13 @@ def test_a_long_chain_is_duplicated_with_a_function_for_each_copy(tmp_path):
     assert document.apply(Duplicate("g", names)).added == tuple(f"{name}_2" for name in names)
     functions = {node.function for node in document.graphs[0].topology.nodes}
     assert (len(functions - {"n7_2"}), len(arrows(document))) == (240, 238)
+
+
+def test_a_graphs_length_alone_is_no_reason_to_refuse_an_extract(tmp_path, monkeypatch):
+    monkeypatch.setattr("edgewise_codegen.edits.parallel._MOST_CHOICES", 1)
+    names = ("__start__", "a", "b", "c")
+    text = "from edgewise import StateGraph\ng = StateGraph(dict)\n"
+    text += "".join(
+        f'g.add_node("{b}", dict)\ng.add_edge("{a}", "{b}")\n' for a, b in pairwise(names)
+    )
+    assert opened(tmp_path, text).apply(Extract("g", ("b",), "part")).added == ("part",)
