@@ -266,8 +266,8 @@ class Control(QObject):
         if self.runner.target != self.target:
             return
         if self.live:
-            self.viewer.refresh()
             self.viewer.move(None)
+            self.viewer.refresh()
             self._fill_in()
         else:
             self.viewer.show(event.run)

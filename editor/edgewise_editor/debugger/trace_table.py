@@ -219,10 +219,12 @@ class TraceTable(QTableView):
     def _reset(self) -> None:
         self.rows.reset()
         self.scrollToTop()
-        self._following.active = bool(
-            self._viewer.trace and self._viewer.trace.info.status != "done"
-        )
+        self._following.active = self._may_grow
         self._fit_columns()
+
+    @property
+    def _may_grow(self) -> bool:
+        return self._viewer.trace is not None and self._viewer.trace.info.status != "done"
 
     def _grow(self) -> None:
         digits = len(str(self.rows.rowCount()))
@@ -241,7 +243,7 @@ class TraceTable(QTableView):
     def _follow(self) -> None:
         if self._viewer.position is None:
             self.clearSelection()
-            self._following.active = self._viewer.trace is not None and self._viewer.trace.growing
+            self._following.active = self._may_grow
         else:
             self._following.active = False
             self.setCurrentIndex(self.rows.index(self._viewer.position, STEP))

@@ -73,6 +73,14 @@ def test_a_question_and_the_input_survive_quitting(tester, tester_of, triage):
     assert again.control.dialog.form.value() == {"email": "A question"}
 
 
+def test_the_trace_follows_a_run_that_goes_on_after_an_answer(tester):
+    tester.run(email="A question")
+    for answer in ("Revise", "Revise", "Revise", "Approve"):
+        tester.choose(answer)
+    bar = tester.debugger.trace.table.verticalScrollBar()
+    assert bar.value() == bar.maximum() > 0
+
+
 def test_looking_around_runs_nothing_and_stores_nothing(tester_with):
     tester = tester_with('Path(__file__).with_name("ran").touch()\n' + "if True:" + CHAIN)
     for panel in (tester.debugger.coverage, tester.debugger.chat, tester.debugger.compare):
