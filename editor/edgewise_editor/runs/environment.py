@@ -86,8 +86,16 @@ def child_environment(root: Path, manifest: Manifest | None) -> dict[str, str]:
         variables |= read_variables(path)
     if manifest and isinstance(manifest.env, dict):
         variables |= manifest.env
-    added = " ".join(name for name in variables if name not in os.environ)
-    return variables | dict(os.environ) | {PROJECT_VARIABLES: added}
+    added = [name for name in variables if name not in os.environ]
+    for name in added:
+        try:
+            os.fsencode(name + variables[name])
+        except UnicodeEncodeError as error:
+            raise ProjectError(
+                f"The project's variable {name} has characters that this locale "
+                f"({error.encoding}) lacks. Set PYTHONUTF8=1, or use a UTF-8 locale."
+            ) from None
+    return variables | dict(os.environ) | {PROJECT_VARIABLES: " ".join(added)}
 
 
 def _module_file(folder: Path, name: str) -> Path:

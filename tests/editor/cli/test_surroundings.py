@@ -43,6 +43,14 @@ def test_input_keeps_its_script_in_an_ascii_locale(module):
     assert json.loads(done.stdout)["email"] == "lottery 中"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere the locale does not limit it.")
+def test_a_variable_that_the_locale_cannot_hold_is_named(module):
+    (module.parents[1] / ".env").write_text("GREETING=你好\n", encoding="utf-8")
+    env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    refused = edgewise("run", module, "--input", SPAM, env=env)
+    assert (refused.returncode, "GREETING" in refused.stderr) == (1, True)
+
+
 @posix
 def test_a_diagram_goes_into_a_pipe_and_does_not_replace_it(module, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
