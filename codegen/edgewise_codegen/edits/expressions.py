@@ -51,5 +51,5 @@ def require_names(step: Step, expression: ast.expr, at: Site) -> None:
             )
         elif not hasattr(builtins, name.id):
             raise EditRefused(
-                f"{at.source.path.name} has no {name.id}. Define or import it there first."
+                f'{at.source.path.name} has no name "{name.id}". Define or import it there first.'
             )

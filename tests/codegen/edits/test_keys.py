@@ -51,7 +51,7 @@ def test_imports_follow_the_keys(tmp_path):
         ("from", "str", "cannot name"),
         ("x", "list[", "not a type"),
         ("x", "print(1)", "not a type"),
-        ("x", "Missing", "has no Missing"),
+        ("x", "Missing", 'has no name "Missing"'),
     ],
 )
 def test_a_bad_key_is_refused(tmp_path, name, kind, reason):

@@ -67,7 +67,7 @@ def test_a_name_that_looks_like_code_stays_text(tmp_path):
 
 
 def test_an_unknown_function_is_refused(tmp_path):
-    with pytest.raises(EditRefused, match="has no missing"):
+    with pytest.raises(EditRefused, match='has no name "missing"'):
         opened(tmp_path, PLAIN).apply(AddNode("builder", "x", "missing"))
 
 
