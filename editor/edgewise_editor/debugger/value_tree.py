@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QPoint, QSize, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QApplication,
     QHeaderView,
     QMenu,
     QSizePolicy,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
     QTreeWidget,
     QTreeWidgetItem,
 )
@@ -20,6 +22,7 @@ from edgewise_editor.theme import font, theme
 
 _COLORS = {"": "muted", "+": "green", "-": "red", "~": "amber"}
 _ROW_HEIGHT = 25
+_NAME_SHARE = 0.45
 
 
 class _Item(QTreeWidgetItem):
@@ -31,6 +34,7 @@ class _Item(QTreeWidgetItem):
         if row.opens:
             self.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
         whole = row.value if isinstance(row.value, str) and row.span is None else None
+        self.setToolTip(0, tooltip(row.name[:2000]))
         self.setToolTip(1, tooltip(whole[:2000] if whole else row.text))
         if row.note:
             self.setToolTip(2, tooltip(f"Last written by {row.note}"))
@@ -39,6 +43,16 @@ class _Item(QTreeWidgetItem):
         self.setForeground(0, theme.color(_COLORS[self.row.mark]))
         self.setForeground(1, theme.color(_COLORS[self.row.mark] if marked else "text"))
         self.setForeground(2, theme.color("edge"))
+
+
+class _Names(QStyledItemDelegate):
+    """A long path keeps its end, which tells it from its neighbours."""
+
+    def initStyleOption(
+        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        super().initStyleOption(option, index)
+        option.textElideMode = Qt.TextElideMode.ElideMiddle
 
 
 class ValueTree(QTreeWidget):
@@ -53,6 +67,7 @@ class ValueTree(QTreeWidget):
         self.setProperty("role", "well")
         self.setFont(font(12, mono=True))
         self.setColumnCount(3)
+        self.setItemDelegateForColumn(0, _Names(self))
         self.setHeaderHidden(True)
         self.setIndentation(14)
         self.setUniformRowHeights(True)
@@ -91,6 +106,9 @@ class ValueTree(QTreeWidget):
 
     def minimumSizeHint(self) -> QSize:
         return QSize(120, self.sizeHint().height())
+
+    def sizeHintForColumn(self, column: int) -> int:
+        return min(super().sizeHintForColumn(column), round(self.width() * _NAME_SHARE))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):

@@ -11,6 +11,7 @@ from edgewise_editor.debugger.form import Form
 from edgewise_editor.debugger.inputs import StateEdit, sample_input
 from edgewise_editor.debugger.notes import said
 from edgewise_editor.debugger.schemas import BadValue, input_schema, prompt_of, validate
+from edgewise_editor.debugger.value_tree import ValueTree
 from edgewise_editor.debugger.values import PAGE, Row, diff_rows, light
 
 KEYS = (
@@ -99,6 +100,15 @@ def test_a_diff_marks_what_came_went_and_changed():
     marked = [row.mark + row.name for row in rows]
     assert marked == ["same", "~n", "log", "+log[1]", "~deep", "-gone"]
     assert [row.mark + row.name for row in rows[4].children()] == ["a", "~b"]
+
+
+def test_a_long_name_leaves_room_for_the_values(qtbot):
+    qtbot.addWidget(tree := ValueTree("State"))
+    tree.show_rows([Row("messages[1].tool_calls[0].args.number", "seven")])
+    tree.resize(320, 100)
+    with qtbot.waitExposed(tree):
+        tree.show()
+    assert tree.columnWidth(1) > tree.columnWidth(0) > 100
 
 
 def test_a_large_value_stays_folded_and_every_part_can_be_reached(tmp_path):
