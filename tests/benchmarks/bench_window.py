@@ -1,8 +1,9 @@
 """Launch and gesture times of the real window. With no display it is drawn off screen.
 
 A launch is timed from before the process starts until the canvas has painted the example. A
-gesture is timed from its last input event until the window has painted the result. A stall is the
-longest time between two frames while the canvas is being panned.
+gesture is timed from its last input event until the result is painted: on the canvas, or for one
+that shows only in a panel, everywhere. A stall is the longest time between two frames while the
+canvas is being panned.
 """
 
 import os

@@ -4,7 +4,7 @@ import time
 from functools import partial
 from statistics import median
 
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt
+from PySide6.QtCore import QEvent, QMimeData, QObject, QPoint, QPointF, Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
@@ -18,6 +18,8 @@ from tests.benchmarks.report import against_limit
 
 ROUNDS = 5
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+IN_PANELS = ("key", "attempts", "Type code")
+"""Gestures whose result is not on the canvas."""
 NODE, EDGE = "n23", Edge("n23", "n24")
 
 
@@ -130,7 +132,29 @@ def table(window):
     }
 
 
-def timings(folder, nodes, clock=time.perf_counter, only=""):
+class Painted(QObject):
+    """Notes when the canvas has been painted and handed to the screen."""
+
+    def __init__(self, canvas, bench, clock):
+        super().__init__(canvas)
+        self.at, self._clock, self._seen = None, clock, False
+        canvas.installEventFilter(self)
+        bench.redraw.connect(self._drawn)
+
+    def start(self):
+        self.at, self._seen = None, False
+
+    def eventFilter(self, watched, event):
+        self._seen |= event.type() == QEvent.Type.Paint
+        return False
+
+    def _drawn(self):
+        if self._seen:
+            self.at = self._clock()
+
+
+def timings(folder, nodes, clock=time.perf_counter):
+    """For each gesture, the milliseconds until its result is painted, and until all else is."""
     path = folder / f"pipeline_{nodes}.py"
     path.write_text(module_text(nodes))
     window = application.open_window(Target(path))
@@ -145,9 +169,10 @@ def timings(folder, nodes, clock=time.perf_counter, only=""):
 
     come_to_rest()
     canvas.zoom_reset()
+    painted = Painted(canvas, bench, clock)
     for title, (selection, prepare) in table(window).items():
         times = []
-        for _ in range(ROUNDS if only in title else 0):
+        for _ in range(ROUNDS):
             for part in ("n21", "n27"):
                 canvas.reveal(part)
             bench.select(selection)
@@ -156,21 +181,27 @@ def timings(folder, nodes, clock=time.perf_counter, only=""):
             finish = prepare()
             QTest.qWait(100)
             before = bench.file.text, canvas.arrangement, bench.selection
+            painted.start()
             started = clock()
             finish()
             QApplication.processEvents()
-            times.append(clock() - started)
+            ended, early = clock(), not any(word in title for word in IN_PANELS) and painted.at
+            times.append(((early or ended) - started, ended - started))
             after = bench.file.text, canvas.arrangement, bench.selection
             assert after != before, (title, window.banners.texts)
             canvas.commit_field()
             while bench.file.can_undo:
                 bench.undo()
             come_to_rest()
-        if times:
-            yield title, median(times) * 1000
+        yield title, *(median(each) * 1000 for each in zip(*times, strict=True))
     window.close()
 
 
 def gestures(folder, nodes, limit):
-    for title, milliseconds in timings(folder, nodes):
-        against_limit(f"{title}, {nodes:,} nodes", milliseconds, "ms", limit)
+    lags = []
+    for title, shown, whole in timings(folder, nodes):
+        against_limit(f"{title}, {nodes:,} nodes", shown, "ms", limit)
+        lags.append(whole - shown)
+    against_limit(
+        f"Longest wait for the panels to follow the canvas, {nodes:,} nodes", max(lags), "ms"
+    )

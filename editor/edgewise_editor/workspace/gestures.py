@@ -7,6 +7,7 @@ from edgewise.graph.topology import SEPARATOR, Edge, Router
 from edgewise_codegen import Applied, Document
 from edgewise_codegen.edits import kinds
 from edgewise_codegen.layout.file import Layout
+from edgewise_codegen.model import Graph
 from edgewise_editor.canvas.intent import Change, Drop
 from edgewise_editor.canvas.view import Canvas
 from edgewise_editor.panels.palette_entries import PaletteEntry
@@ -162,7 +163,7 @@ class Gestures(QObject):
     def _draw(self) -> None:
         bench = self._bench
         layout = bench.file.layout(bench.shown) if bench.file and bench.shown else Layout()
-        typed = self._field.typed()
+        typed, before = self._field.typed(), self._canvas.scene.graph
         self._drawing = True
         try:
             self._canvas.show_graph(bench.shown, layout, read_only=bench.past is not None)
@@ -171,6 +172,10 @@ class Gestures(QObject):
         if typed and not self._field.typed():
             bench.drafts.hand_back(typed.texts)
         self._follow_selection()
+        now = bench.shown
+        if before and now and _is_reshaped(before, now):
+            # The eye is on the canvas, so an edit shows there before the panels catch up.
+            self._canvas.repaint()
 
     def _follow_selection(self) -> None:
         if set(self._canvas.selection) != set(self._bench.selection):
@@ -179,3 +184,9 @@ class Gestures(QObject):
     def _take_selection(self) -> None:
         if not self._drawing:
             self._bench.select(self._canvas.selection)
+
+
+def _is_reshaped(before: Graph, after: Graph) -> bool:
+    old, new = before.topology, after.topology
+    same_graph = (before.path, before.id) == (after.path, after.id)
+    return same_graph and (old.nodes, old.edges, old.routers) != (new.nodes, new.edges, new.routers)

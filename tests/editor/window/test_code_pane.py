@@ -53,6 +53,18 @@ def test_home_goes_to_the_text_and_then_to_the_start_of_the_line(user):
     assert columns == [4, 0, 4]
 
 
+def test_the_cursor_stays_through_save_as_and_a_visit_to_another_tab(user, triage):
+    user.press("Ctrl+N", "Ctrl+2", "Ctrl+End")
+    user.type("# one")
+    user.will_pick(triage.with_name("copy.py"))
+    user.press("Ctrl+S")
+    user.come_back()
+    user.type(" two")
+    user.press("Ctrl+PgUp", "Ctrl+PgDown", "Ctrl+2")
+    user.type(" three")
+    assert user.window.code.editor.source.endswith("\n# one two three")
+
+
 def test_keys_indent_dedent_and_comment(user):
     user.press("Ctrl+2", "Ctrl+End")
     user.type("def f():\nif a:\nb\n")

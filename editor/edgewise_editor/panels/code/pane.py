@@ -1,6 +1,7 @@
 """The code pane: which file it shows, and how it and the canvas follow each other."""
 
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from PySide6.QtWidgets import QWidget
 
@@ -9,7 +10,9 @@ from edgewise_codegen.files import SourceFile, with_plain_line_ends
 from edgewise_codegen.model import ReadError
 from edgewise_editor.panels.code.editor import CodeEditor
 from edgewise_editor.panels.code.find_bar import FindBar
+from edgewise_editor.panels.code.source_view import Spot
 from edgewise_editor.panels.widgets import TabPanel, column
+from edgewise_editor.workspace.open_file import OpenFile
 from edgewise_editor.workspace.parts import part_at, place_of
 from edgewise_editor.workspace.project_files import language_of
 from edgewise_editor.workspace.workbench import Workbench
@@ -22,6 +25,8 @@ class CodePane(TabPanel):
         self._path: Path | None = None
         self._graph: str | None = None
         self._following = False
+        self._file: OpenFile | None = None
+        self._left_at = WeakKeyDictionary[OpenFile, tuple[Path, Spot]]()
         self.editor = CodeEditor()
         self.editor.setReadOnly(True)
         self.editor.setPlaceholderText("The code of the open file appears here.")
@@ -55,12 +60,21 @@ class CodePane(TabPanel):
         self.editor.setFocus()
 
     def _show_module(self) -> None:
+        """Show the current tab where the user left it. A tab that was saved anew stays put."""
         file = self._bench.file
-        self._path, self._graph = file.path if file else None, None
+        if self._file and self._path:
+            self._left_at[self._file] = self._path, self.editor.spot
+        self._file, self._path, self._graph = file, file.path if file else None, None
+        left = self._left_at.get(file) if file else None
+        if file and left and left[0] in file.document.paths:
+            self._path = left[0]
         self._following = True
         self.editor.show_source("")
-        self._following = False
         self._show()
+        if left:
+            self._following = True
+            self.editor.return_to(left[1])
+        self._following = False
         if file and isinstance(file.error, ReadError) and file.error.line:
             self._go_to(file.error.path, file.error.line)
 

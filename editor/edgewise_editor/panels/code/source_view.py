@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import QRect, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -32,6 +33,12 @@ COLORS = {
 _SEPARATOR, _STAND_IN = "\u2029", "\ufdef"
 
 
+class Spot(NamedTuple):
+    line: int
+    column: int
+    scrolled: int
+
+
 class SourceView(QPlainTextEdit):
     typed = Signal()
     """The user changed the text."""
@@ -59,6 +66,17 @@ class SourceView(QPlainTextEdit):
     def is_python(self) -> bool:
         return self.language == "python"
 
+    @property
+    def spot(self) -> Spot:
+        cursor = self.textCursor()
+        return Spot(
+            cursor.blockNumber() + 1, cursor.positionInBlock(), self.verticalScrollBar().value()
+        )
+
+    def return_to(self, spot: Spot) -> None:
+        self.put_cursor(spot.line, spot.column)
+        self.verticalScrollBar().setValue(spot.scrolled)
+
     def show_source(self, text: str) -> None:
         """Show `text`, replacing only the lines that differ so that the view stays put."""
         if text == self.source:
@@ -67,16 +85,15 @@ class SourceView(QPlainTextEdit):
         most = min(len(old), len(new)) - 1
         head = next((n for n in range(most) if old[n] != new[n]), most)
         tail = next((n for n in range(most - head) if old[-1 - n] != new[-1 - n]), most - head)
-        line, column = self.textCursor().blockNumber(), self.textCursor().positionInBlock()
-        scrolled = self.verticalScrollBar().value()
+        spot = self.spot
         self._quiet = True
         cursor = QTextCursor(self.document().findBlockByNumber(head))
         last = self.document().findBlockByNumber(len(old) - 1 - tail)
         cursor.setPosition(last.position() + last.length() - 1, QTextCursor.MoveMode.KeepAnchor)
         cursor.insertText("\n".join(new[head : len(new) - tail]).replace(_SEPARATOR, _STAND_IN))
-        if head <= line < len(old) - tail:
-            self.put_cursor(line + 1, column)
-        self.verticalScrollBar().setValue(scrolled)
+        if head < spot.line <= len(old) - tail:
+            self.put_cursor(spot.line, spot.column)
+        self.verticalScrollBar().setValue(spot.scrolled)
         self._quiet = False
         self.source = text
         self._colouring.ask()
