@@ -27,6 +27,7 @@ class NodePalette(RowList):
         self._sources: list[Source] = []
         self.entries: dict[str, PaletteEntry] = {}
         self.setFont(font(14, 500))
+        self.setMinimumHeight(5 * self._row_height)
         self.setDragDropMode(RowList.DragDropMode.DragOnly)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.itemActivated.connect(self._choose)

@@ -60,7 +60,7 @@ class Sidebar(QWidget):
     ) -> Section:
         """Add a section at the foot. One with no `stretch` takes only the height it asks for."""
         if stretch:
-            widget.setMinimumHeight(LEAST_HEIGHT)
+            widget.setMinimumHeight(max(widget.minimumHeight(), LEAST_HEIGHT))
         section = Section(title, widget, buttons, stretch)
         key = f"sections/{title}"
         section.set_open(self._preferences.get(key, not folded))

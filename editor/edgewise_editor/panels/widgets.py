@@ -175,6 +175,14 @@ class RowList(QListWidget):
             super().keyPressEvent(event)
 
 
+def shortened(detail: str, metrics: QFontMetrics, room: int) -> str:
+    """What fits of a row's detail and can still be read. Two spaces divide its parts."""
+    while "  " in detail and metrics.horizontalAdvance(detail) > room:
+        detail = detail.rpartition("  ")[0]
+    cut = metrics.elidedText(detail, Qt.TextElideMode.ElideMiddle, room)
+    return cut if cut == detail or len(cut) >= 8 else ""
+
+
 class _RowDelegate(QStyledItemDelegate):
     def __init__(self, view: QListWidget, height: int, detail_font: QFont) -> None:
         super().__init__(view)
@@ -211,9 +219,7 @@ class _RowDelegate(QStyledItemDelegate):
         painter.setPen(theme.color("text" if enabled else "muted"))
         painter.drawText(area, middle, text)
         room = area.width() - option.fontMetrics.horizontalAdvance(text) - 12
-        detail = QFontMetrics(self._font).elidedText(
-            index.data(DETAIL) or "", Qt.TextElideMode.ElideMiddle, room
-        )
+        detail = shortened(index.data(DETAIL) or "", QFontMetrics(self._font), room)
         painter.setFont(self._font)
         painter.setPen(theme.color("muted"))
         painter.drawText(area, middle | Qt.AlignmentFlag.AlignRight, detail)

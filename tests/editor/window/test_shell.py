@@ -7,11 +7,12 @@ from functools import partial
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QFontMetrics, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QLabel, QWidget
 
 from edgewise_editor.examples import FOLDER, examples
-from edgewise_editor.theme import theme
+from edgewise_editor.panels.widgets import shortened
+from edgewise_editor.theme import font, theme
 from edgewise_editor.workspace.actions import Action
 from edgewise_editor.workspace.application import NO_DISPLAY, input_method_settings, show_fault
 from tests.command import edgewise
@@ -111,6 +112,28 @@ def test_a_fault_in_a_slot_is_shown_and_the_window_goes_on(user, monkeypatch, ca
     assert "Traceback" in capsys.readouterr().err
     user.command("function")
     assert "node" in user.nodes
+
+
+def test_the_project_and_the_state_leave_the_palette_some_rows(open_window, triage):
+    window = open_window(triage.parents[1])
+    window.sidebar.reveal(window.tree)
+    window.resize(1280, 660)
+    assert window.minimumSizeHint().height() <= 660
+    assert window.node_palette.height() >= 5 * window.node_palette.sizeHintForRow(0)
+
+
+@pytest.mark.parametrize(
+    ("detail", "characters", "shown"),
+    [
+        ("list  add_messages", 20, "list  add_messages"),
+        ("list  add_messages", 14, "list"),
+        ("list  add", 3, ""),
+        ("/home/ann/projects/mail", 11, "/home…/mail"),
+    ],
+)
+def test_a_rows_detail_is_cut_only_to_what_can_be_read(qapp, detail, characters, shown):
+    metrics = QFontMetrics(font(12, mono=True))
+    assert shortened(detail, metrics, metrics.horizontalAdvance("x" * characters) + 2) == shown
 
 
 def test_the_whole_window_fits_a_small_screen_with_named_controls_and_distinct_keys(
