@@ -88,7 +88,9 @@ class InPlaceEditor(QObject):
         if isinstance(self.item, str):
             rect = rect._replace(left=rect.left + TEXT_LEFT - 7, right=rect.right - 6)
         shown = camera.rect_in_widget(rect).toRect()
-        height = max(shown.height(), 80) if isinstance(self.item, Note) else 26
+        # On a card the field hides both lines of text.
+        line = max(26, min(40, shown.height() - 10))
+        height = max(shown.height(), 80) if isinstance(self.item, Note) else line
         box = QRect(0, 0, max(shown.width(), 140), height)
         box.moveCenter(shown.center())
         self.field.setGeometry(box)

@@ -109,6 +109,12 @@ def test_nodes_routers_and_labels_are_renamed_in_place(desk):
     assert desk.positions["write"] == place
 
 
+def test_the_field_on_a_card_hides_its_name_and_its_keys(desk):
+    desk.double_click("draft")
+    card = desk.canvas.camera.rect_in_widget(desk.canvas.scene.rect_of("draft"))
+    assert desk.canvas.focusWidget().height() >= 0.7 * card.height()
+
+
 def test_a_name_from_an_input_method_is_kept_on_leaving_and_escape_drops_one(desk):
     desk.double_click("send")
     desk.type("never")
