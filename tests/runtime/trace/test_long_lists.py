@@ -85,9 +85,12 @@ def test_writes_of_every_form_are_stored_as_the_reducer_applied_them(reducer):
         Remove({"id": 1}),
         "end",
     ]
-    state = TypedDict("State", {"log": Annotated[list, reducer]})
+
+    class State(TypedDict):
+        log: Annotated[list, reducer]
+
     nodes = {f"n{place}": lambda s, w=write: {"log": w} for place, write in enumerate(writes)}
-    for builder in (line(state, **nodes), side_by_side(state, **nodes)):
+    for builder in (line(State, **nodes), side_by_side(State, **nodes)):
         graph = builder.compile(InMemorySaver())
         result = graph.invoke({"log": ["first"]}, THREAD)
         assert result == graph.get_state(THREAD).values
