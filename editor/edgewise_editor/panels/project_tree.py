@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from edgewise.nodes.location import NODE_FILE
@@ -39,6 +40,10 @@ class ProjectTree(QTreeWidget):
     def minimumSizeHint(self) -> QSize:
         return QSize(80, min(self.sizeHint().height(), 76))
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.scrollTo(self.currentIndex())
+
     def _follow(self) -> None:
         root, file = self._bench.root, self._bench.file
         if root and root != self._root:
@@ -51,8 +56,7 @@ class ProjectTree(QTreeWidget):
         self.clear()
         if self._root:
             self._list(self.invisibleRootItem(), self._root)
-        if current := self.currentItem():
-            self.scrollToItem(current)
+        self.scrollTo(self.currentIndex())
         self.updateGeometry()
 
     def _list(self, parent: QTreeWidgetItem, folder: Path) -> None:

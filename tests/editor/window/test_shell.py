@@ -114,6 +114,18 @@ def test_a_fault_in_a_slot_is_shown_and_the_window_goes_on(user, monkeypatch, ca
     assert "node" in user.nodes
 
 
+def test_the_tree_keeps_the_open_file_in_view_when_it_shrinks(open_window, triage, qtbot):
+    for name in "abcdefg":
+        triage.with_name(f"{name}.py").touch()
+    user = User(open_window(triage), qtbot)
+    tree = user.window.tree
+    user.window.sidebar.reveal(tree)
+    user.settle()
+    user.window.resize(1280, 660)
+    user.settle()
+    assert tree.viewport().rect().contains(tree.visualItemRect(tree.currentItem()).center())
+
+
 def test_the_project_and_the_state_leave_the_palette_some_rows(open_window, triage):
     window = open_window(triage.parents[1])
     window.sidebar.reveal(window.tree)
