@@ -20,6 +20,7 @@ from langgraph.types import CachePolicy, Command, RetryPolicy, interrupt
 
 from edgewise.errors import ResumeError
 from edgewise.host.conform import conform
+from edgewise.host.langgraph.topology import topology_of
 from edgewise.host.recorded import Launch, input_of
 from edgewise.trace.codec import to_json
 from tests.runtime.host.player import Player
@@ -299,3 +300,9 @@ class TestNewestLangGraph:
         assert player.start({}) == build().invoke({})
         assert player.log.tasks["a:1"].status == "failed"
         assert player.log.info.status == "done"
+
+
+def test_a_keys_type_is_told_without_the_metadata_inside_it():
+    builder = StateGraph(MessagesState).add_node("reply", lambda state: {})
+    (key,) = topology_of(builder.add_edge(START, "reply").compile()).keys
+    assert ("HumanMessage" in key.type, "Annotated" in key.type) == (True, False)

@@ -1,7 +1,9 @@
 """The shape of a compiled LangGraph graph, from its builder."""
 
 import re
-from typing import Any
+from contextlib import suppress
+from types import SimpleNamespace
+from typing import Any, get_type_hints
 
 from langgraph.graph.state import CompiledStateGraph
 
@@ -77,7 +79,9 @@ def _node(graph: Any, name: str, shapes: dict[int, Topology]) -> Node:
 
 def _key(name: str, channel: Any) -> Key:
     hint = channel.typ
-    hint = hint.__origin__ if hasattr(hint, "__metadata__") else hint
+    # Metadata goes at every depth: its text may hold an address, which differs in each process.
+    with suppress(NameError):
+        hint = get_type_hints(SimpleNamespace(__annotations__={name: hint}))[name]
     text = hint.__name__ if isinstance(hint, type) else re.sub(r"\b(\w+\.)+", "", str(hint))
     reducer = getattr(channel, "operator", None) or getattr(channel, "reducer", None)
     return Key(name, text, reducer and getattr(reducer, "__name__", "reducer").lstrip("_"))
