@@ -24,6 +24,8 @@ class ExitRecorder(Recorder):
         # Where the scope stood after its last step, unless that is stored.
         self._unstored: tuple[Any, ...] | None = None
         self._early: list[Task] = []
+        # Subgraph nodes that have ended in this step. Their states matter only if it does not end.
+        self._inside: list[ExitRecorder] = []
         self._storing = Lock()
 
     def watched(
@@ -49,12 +51,19 @@ class ExitRecorder(Recorder):
                 self._withhold(task)
                 self._log.passed(task.id, task.start, task.hops)
         self._early.clear()
+        self._inside.clear()
         scheduled = (scope.scheduler.waiting, scope.scheduler.held)
         self._unstored = (scope.step, scope.state, scope.last, scope.due, scheduled, scope.undo)
 
     def settle(self) -> None:
         scope = self._scope
+        outer = scope.caller and scope.caller.scope.recorder
+        if not scope.due and scope.journal is not None and isinstance(outer, ExitRecorder):
+            outer._inside.append(self)
+            return
         self._catch_up()
+        for inner in self._inside:
+            inner._catch_up()
         early, self._early = [task for task in self._early if task.finished], []
         if early:
             with self._log.lock:

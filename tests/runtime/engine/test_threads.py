@@ -6,8 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgewise import (
+    END,
     START,
     Command,
+    GraphError,
     InMemorySaver,
     ResumeError,
     Send,
@@ -196,3 +198,14 @@ def test_a_second_update_is_also_from_the_node_that_ran_last():
     assert graph.invoke(None, THREAD) == {"log": ["a", "b", "c"], "n": 2}
     updates = graph.get_state_history(THREAD, filter={"source": "update"})
     assert [state.values["n"] for state in updates] == [2, 1]
+
+
+def test_a_subgraph_that_ended_before_its_router_failed_does_not_run_again_when_stored_at_exit():
+    calls, answers = [], [END, "nowhere"]
+    inner = line(one=lambda state: calls.append("one"), two=says("two")).compile()
+    builder = line(inner=inner).add_conditional_edges("inner", lambda state: answers.pop())
+    graph = builder.compile(InMemorySaver())
+    with pytest.raises(GraphError, match="nowhere"):
+        graph.invoke({"log": ["start"]}, THREAD, durability="exit")
+    assert graph.invoke(None, THREAD, durability="exit")["log"] == ["start", "two"]
+    assert calls == ["one"]
