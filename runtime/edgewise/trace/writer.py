@@ -9,6 +9,7 @@ from typing import Any
 from edgewise.errors import StoreError
 from edgewise.trace.backend import Backend, Row
 from edgewise.trace.codec import Encoder, readable, to_json
+from edgewise.trace.locking import BusyLock
 from edgewise.trace.patches import SET, Patch, Region, Tracked
 from edgewise.trace.records import Hop, RunInfo, RunStatus, StepKind, Waiting
 from edgewise.trace.repeats import outline
@@ -46,7 +47,7 @@ class RunWriter:
         self._encode = Encoder()
         self._states = StoredStates()
         # Re-entrant: what is logged while a record is made comes back here as a note.
-        self.lock = threading.RLock()
+        self.lock = BusyLock()
         self._committing = threading.Lock()
         self._timer: threading.Timer | None = None
         self._fault: BaseException | None = None
