@@ -28,7 +28,7 @@ Wanted = tuple[Hashable, str, Callable[[], Card]]
 
 
 class Attention(QObject):
-    """One card at a time. It is kept while hidden, so that a half-typed answer is not lost."""
+    """One card at a time. It is kept while hidden."""
 
     def __init__(self, window: "Window", control: Control) -> None:
         super().__init__(window)
@@ -82,7 +82,7 @@ class Attention(QObject):
             question = questions[place]
             others = (f"{place + 1} of {len(questions)}", self._turn_on) if questions[1:] else None
             key = (run, question.id, place, len(questions))
-            return key, question.node, partial(self._question_card, question, others)
+            return key, question.node, partial(self._question_card, run, question, others)
         return None
 
     def _show(self, wanted: Wanted | None) -> None:
@@ -116,10 +116,13 @@ class Attention(QObject):
         self._turn += 1
         self._update()
 
-    def _question_card(self, question: Question, others: Choice | None) -> Card:
+    def _question_card(self, run: str, question: Question, others: Choice | None) -> Card:
         schema = question.schema.json() if question.schema else None
         answer = partial(self._control.answer, question.id)
-        return QuestionCard(prompt_of(question.value.json(), schema), answer, others)
+        card = QuestionCard(prompt_of(question.value.json(), schema), answer, others)
+        if self._control.unsent.follow(card.form, (run, question.id)):
+            card.show_form()
+        return card
 
     def _failure_card(self, task: Task) -> Card:
         assert task.error

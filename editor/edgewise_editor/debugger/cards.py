@@ -122,10 +122,14 @@ class QuestionCard(Card):
         if not few:
             self.setFocusProxy(self.form)
 
+    def show_form(self, shown: bool = True) -> None:
+        self.form.setVisible(shown)
+        self._foot.setVisible(shown)
+
     def _free_answer(self) -> None:
-        self.form.set_value("")
-        for part in (self.form, self._foot):
-            part.setVisible(part.isHidden())
+        if not any(self.form.texts().values()):
+            self.form.set_value("")
+        self.show_form(self.form.isHidden())
         self.form.setFocus()
 
     def _submit(self, *, empty_too: bool = True) -> None:

@@ -14,6 +14,7 @@ from edgewise_editor.panels.widgets import EmptyHint, button, column, row
 from edgewise_editor.workspace.workbench import Workbench
 
 SHOWN_MESSAGES = 200
+CHAT = "chat"
 _GAP = Piece("\n\n")
 
 
@@ -32,6 +33,9 @@ class ChatPanel(QStackedWidget):
         self.entry = TextBox("Message")
         self.entry.setPlaceholderText("Message")
         self.entry.submitted.connect(self._send)
+        self.entry.textChanged.connect(self._keep)
+        bench.file_changed.connect(self._take_back)
+        self._take_back()
         self.send = button("Send", self._send, primary=True)
         self.restart = button("New chat", lambda: self._viewer.show(None))
         page = QWidget()
@@ -53,6 +57,17 @@ class ChatPanel(QStackedWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._show()
+
+    def _keep(self) -> None:
+        if file := self._bench.file:
+            self._control.unsent.put((str(file.path), CHAT), {CHAT: self.entry.text()})
+
+    def _take_back(self) -> None:
+        """Each file has its own unsent message."""
+        file = self._bench.file
+        text = self._control.unsent.get((str(file.path), CHAT)).get(CHAT, "") if file else ""
+        if text != self.entry.text():
+            self.entry.setPlainText(text)
 
     def _show(self) -> None:
         if not self.isVisible():

@@ -35,6 +35,7 @@ from edgewise_editor.debugger.dialogs import (
 from edgewise_editor.debugger.inputs import sample_input, showable
 from edgewise_editor.debugger.marks import Marks
 from edgewise_editor.debugger.runner import Runner
+from edgewise_editor.debugger.unsent import Place, Unsent
 from edgewise_editor.debugger.viewer import Viewer
 from edgewise_editor.runs.history import target_of
 from edgewise_editor.runs.site import Site
@@ -54,6 +55,7 @@ class Control(QObject):
         self.runner = Runner(self, lambda: window.python)
         self.viewer = Viewer(self, window.bench)
         self.marks = Marks(self)
+        self.unsent = Unsent(self, window.bench)
         self.dialog: FormDialog | None = None
         self._last_start: dict[Target, Start] = {}
         self._last_shown: dict[Target, str] = {}
@@ -115,7 +117,7 @@ class Control(QObject):
             dialog.say(problem)
         if self.runner.built:
             dialog.learn(self.runner.built)
-        self._open(dialog)
+        self._open(dialog, (str(target.path), f"input of {target.name}"))
 
     def use_site(self, site: Site) -> None:
         """Later runs take place there, and the runs that are listed are those of its store."""
@@ -162,8 +164,9 @@ class Control(QObject):
             self.ask_input(hold=True)
 
     def answer(self, question: str, value: Any) -> None:
-        if self.viewer.trace:
-            self.request(Resume(self.viewer.trace.info.id, {question: value}))
+        if trace := self.viewer.trace:
+            self.request(Resume(trace.info.id, {question: value}))
+            self.unsent.put((trace.info.id, question), {})
 
     def edit_state(self) -> None:
         trace, held = self.viewer.trace, self.runner.held
@@ -176,7 +179,9 @@ class Control(QObject):
             elif edits:
                 self.request(Resume(trace.info.id, edits=edits, hold=True))
 
-        self._open(edit_dialog(self._window, trace, step, apply))
+        self._open(
+            edit_dialog(self._window, trace, step, apply), (trace.info.id, f"edit {step.index}")
+        )
 
     def fork(self, step: Step) -> None:
         if not (trace := self.viewer.trace):
@@ -189,7 +194,9 @@ class Control(QObject):
             edition = same.index(step.index)
             self.request(Fork(trace.info.id, step.number, edits, path=step.path, edition=edition))
 
-        self._open(fork_dialog(self._window, trace, step, start))
+        self._open(
+            fork_dialog(self._window, trace, step, start), (trace.info.id, f"fork {step.index}")
+        )
 
     def run_alone(self, task: Task) -> None:
         if self.viewer.trace:
@@ -222,6 +229,7 @@ class Control(QObject):
             if self.viewer.trace and self.viewer.trace.info.id == run.id:
                 self.viewer.hide()
             store.delete(run.number)
+            self.unsent.forget_run(run.id)
             self.marks.forget_run(run.id)
         self.viewer.listed.emit()
 
@@ -250,8 +258,13 @@ class Control(QObject):
                 return Start(showable(store.log(run.number, steps=1).input))
         return Start(sample_input(self._bench.root) if self._bench.root else {})
 
-    def _open(self, dialog: FormDialog) -> None:
+    def _open(self, dialog: FormDialog, place: Place | None = None) -> None:
+        """What is typed stays at `place` until the dialog is confirmed or cancelled."""
         self.dialog = dialog
+        if place:
+            self.unsent.follow(dialog.form, place)
+            dialog.form_replaced.connect(lambda: self.unsent.follow(dialog.form, place))
+            dialog.finished.connect(lambda: self.unsent.put(place, {}))
         dialog.finished.connect(self._dialog_closed)
         dialog.open()
 
@@ -313,5 +326,6 @@ class Control(QObject):
             self.runner.order(self.marks.controls(self.runner.target))
 
     def _close(self) -> None:
+        self.unsent.close()
         self.runner.close()
         self.viewer.close()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QDialog, QScrollArea, QSpinBox, QWidget
 
 from edgewise.errors import GraphError
@@ -47,6 +47,8 @@ class Fitted(QScrollArea):
 
 class FormDialog(QDialog):
     """Hands the form's value to `accept`. If that raises a `GraphError`, the dialog stays open."""
+
+    form_replaced = Signal()
 
     def __init__(
         self,
@@ -150,6 +152,7 @@ class InputDialog(FormDialog):
         form = Form(schema, "Input", folded=folded)
         form.set_value(entered)
         self._place(form)
+        self.form_replaced.emit()
 
     def _begin(self, entered: Any) -> None:
         context = self.context.value() if self.context else self._last.context

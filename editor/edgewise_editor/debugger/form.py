@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, Final
 
 from PySide6.QtCore import Qt, Signal
@@ -26,6 +26,7 @@ from edgewise_editor.debugger.schemas import (
     choice_text,
     choices_of,
     field_schema,
+    may_be_secret,
     user_message,
     validate,
 )
@@ -36,6 +37,7 @@ from edgewise_editor.theme import font, icon
 UNSET: Final = object()
 """The value of a field that was left empty."""
 
+_RAW = ""
 _COMING_BACK = (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason)
 # A text box would turn these into line feeds.
 _OTHER_BREAKS = re.compile("[\r\u2028\u2029]")
@@ -161,6 +163,9 @@ class ChoiceField(QComboBox):
     def set_value(self, value: Any) -> None:
         self.setCurrentIndex([same(value, choice) for choice in self._choices].index(True))
 
+    def text(self) -> str:
+        return self.currentText()
+
 
 class Form(QWidget):
     """One field for each property of an object's schema, or a single one for any other.
@@ -170,6 +175,7 @@ class Form(QWidget):
     """
 
     submitted = Signal()
+    typed = Signal()
     refused = Signal(str)
     """What is there cannot be shown the other way, as JSON or as fields."""
 
@@ -181,7 +187,9 @@ class Form(QWidget):
         properties = schema.get("properties")
         self._is_object = isinstance(properties, dict)
         self.fields: dict[str, TextField | ChoiceField] = {}
+        self._secret: set[str] = set()
         self.raw = TextBox(name, mono=True, multiline=True)
+        self.raw.textChanged.connect(self.typed)
         self.raw.submitted.connect(self.submitted)
         self.as_json = QCheckBox("JSON")
         self.as_json.setAccessibleName(f"Give {name} as JSON")
@@ -214,6 +222,11 @@ class Form(QWidget):
             field = ChoiceField(key, choices) if choices else TextField(key, schema)
         if isinstance(field, TextField):
             field.submitted.connect(self.submitted)
+            field.textChanged.connect(self.typed)
+        else:
+            field.currentIndexChanged.connect(self.typed)
+        if may_be_secret(schema):
+            self._secret |= {key, _RAW}
         self.fields[key] = field
         if self._is_object:
             caption = QHBoxLayout()
@@ -248,6 +261,22 @@ class Form(QWidget):
             self.raw.setPlainText(pretty(value))
         self._show_json(not fits)
 
+    def texts(self) -> dict[str, str]:
+        """What is typed, even if it is no value yet. What may hold a secret is left out."""
+        shown = self.fields if self.raw.isHidden() else {_RAW: self.raw}
+        return {key: field.text() for key, field in shown.items() if key not in self._secret}
+
+    def resume(self, texts: Mapping[str, str]) -> None:
+        """Put back what `texts` gave."""
+        for key, text in texts.items():
+            field = self.raw if key == _RAW else self.fields.get(key)
+            if isinstance(field, ChoiceField):
+                field.setCurrentText(text)
+            elif field:
+                field.setPlainText(text)
+        self._unfold(any(self.fields[key].text() for key in self._folded))
+        self._show_json(_RAW in texts or not self.fields)
+
     def _field_values(self) -> Any:
         values = {key: v for key, field in self.fields.items() if (v := field.value()) is not UNSET}
         return values if self._is_object else next(iter(values.values()), "")
@@ -268,6 +297,7 @@ class Form(QWidget):
         except GraphError as error:
             self._show_json(not to_json)
             self.refused.emit(str(error))
+        self.typed.emit()
         self.setFocus()
 
     def _show_json(self, shown: bool) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from edgewise.project import parse_json, read_text
 from edgewise.trace.values import LARGEST_PREVIEWED, Value
-from edgewise_editor.debugger.schemas import BadValue, Schema
+from edgewise_editor.debugger.schemas import BadValue, Schema, may_be_secret
 from edgewise_editor.debugger.values import same
 
 SAMPLE_FILE = "input.json"
@@ -44,7 +44,8 @@ class StateEdit:
             text = isinstance(shown[key], str) if key in shown else None
             hint = properties.get(key, {}).get("description", "") if key in shown else "not shown"
             kind = {"type": "string"} if text else {} if key in shown else properties.get(key, {})
-            properties[key] = {"type": kind.get("type"), "description": hint}
+            secret = key not in shown or may_be_secret(properties.get(key, {}))
+            properties[key] = {"type": kind.get("type"), "description": hint, "writeOnly": secret}
         self.schema = {"properties": {key: properties[key] for key in (*state, *properties)}}
         self.values = {key: value for key, value in shown.items() if value != ""}
 

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -28,6 +29,8 @@ _JSON_TYPES = {
 _WRAPPERS = {"Optional", "Annotated", "Required", "NotRequired", "ReadOnly"}
 _TITLE_KEYS = ("question", "prompt", "message", "title", "instruction")
 _CHOICE_KEYS = ("choices", "options")
+_PLAIN = {*_JSON_TYPES, *_WRAPPERS, "Any", "Literal", "Union", "tuple", "set"}
+_SECRET = re.compile(r'"writeOnly": true|"format": "password"|"\$ref"')
 
 
 class BadValue(GraphError):
@@ -94,10 +97,12 @@ def user_message(text: str) -> list[dict[str, str]]:
 
 def _key_schema(key: Key) -> Schema:
     try:
-        schema = _annotation_schema(ast.parse(key.type, mode="eval").body)
+        annotation = ast.parse(key.type, mode="eval").body
     except SyntaxError:
-        schema = {}
-    return {**schema, "description": key.type}
+        return {"description": key.type}
+    names = {node.id for node in ast.walk(annotation) if isinstance(node, ast.Name)}
+    secret = {} if names <= _PLAIN else {"writeOnly": True}
+    return {**_annotation_schema(annotation), **secret, "description": key.type}
 
 
 def _annotation_schema(node: ast.expr) -> Schema:
@@ -126,6 +131,11 @@ def field_schema(schema: Any, root: Schema) -> Schema:
             named = root["$defs"].get(name.removeprefix("#/$defs/"))
             schema = named | rest if isinstance(named, dict) else rest
     return schema if isinstance(schema, Mapping) else {}
+
+
+def may_be_secret(schema: Schema) -> bool:
+    """Also true of a class whose fields the schema does not show."""
+    return bool(_SECRET.search(json.dumps(dict(schema))))
 
 
 def validate(value: Any, schema: Schema) -> None:
