@@ -122,9 +122,12 @@ class TabPanel(QTabWidget):
         super().__init__()
         self.setAccessibleName(name)
         self.tabBar().setAccessibleName(name)
-        self._note = label(role="muted")
-        self._note.setContentsMargins(8, 0, 16, 8)
-        self.setCornerWidget(self._note)
+        self.note = label(role="muted")
+        self.note.setMinimumHeight(28)
+        corner = QWidget()
+        self.corner = row(self.note, on=corner, spacing=6)
+        self.corner.setContentsMargins(8, 0, 12, 2)
+        self.setCornerWidget(corner)
 
     def add(self, widget: QWidget, title: str, index: int | None = None) -> None:
         """Add a tab. One that is put first becomes the current one."""
@@ -140,7 +143,7 @@ class TabPanel(QTabWidget):
         self.setTabText(self.indexOf(widget), no_mnemonic(title))
 
     def set_note(self, text: str) -> None:
-        self._note.setText(text)
+        self.note.setText(text)
 
 
 class RowList(QListWidget):

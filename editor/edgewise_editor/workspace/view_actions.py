@@ -122,6 +122,16 @@ def add_view_actions(window: "Window") -> None:
         panel("left", "Left panel", window.sidebar, "Ctrl+B"),
         panel("bottom", "Bottom panel", window.bottom, "Ctrl+J"),
         panel("right", "Right panel", window.right, "Ctrl+Alt+B"),
+        Action(
+            "view.large_code",
+            "Large code pane",
+            window.code_room.flip,
+            "View",
+            "Ctrl+E",
+            "arrow-expand",
+            checked=lambda: window.code_room.is_large,
+            group="show",
+        ),
         switch("minimap", "Minimap", canvas.minimap.setVisible),
         switch("snap", "Snap while dragging", partial(setattr, canvas, "snapping")),
         *(

@@ -25,6 +25,7 @@ from edgewise_editor.panels.top_bar import TopBar
 from edgewise_editor.panels.widgets import TabPanel, column, rule
 from edgewise_editor.theme import app_icon
 from edgewise_editor.workspace.actions import ActionTable
+from edgewise_editor.workspace.code_room import CodeRoom
 from edgewise_editor.workspace.file_actions import add_file_actions, open_example
 from edgewise_editor.workspace.finder import Finder
 from edgewise_editor.workspace.gestures import Gestures
@@ -65,6 +66,10 @@ class Window(QMainWindow):
         self.side = TabPanel("Details")
         self.bottom = TabPanel("Results")
         self.right = _splitter(Qt.Orientation.Vertical, self.side, self.code)
+        middle = _splitter(Qt.Orientation.Vertical, self.stage, self.bottom)
+        body = _splitter(Qt.Orientation.Horizontal, self.sidebar, middle, self.right)
+        self._splitters = {"body": body, "middle": middle, "right": self.right}
+        self.code_room = CodeRoom(self.code, body, self.right)
         self.finder = Finder(self)
         add_file_actions(self)
         add_graph_actions(self)
@@ -132,6 +137,7 @@ class Window(QMainWindow):
             event.ignore()
             return
         self.preferences.setValue("geometry", self.saveGeometry())
+        self.code_room.give_back()
         for name, splitter in self._splitters.items() if self._body_seen else ():
             self.preferences.setValue(f"splitters/{name}", splitter.saveState())
         self.closing.emit()
@@ -150,11 +156,9 @@ class Window(QMainWindow):
         )
         self.side.add(self.inspector, "Inspector")
         self.bottom.add(self.problems, "Problems")
-        middle = _splitter(Qt.Orientation.Vertical, self.stage, self.bottom)
-        body = _splitter(Qt.Orientation.Horizontal, self.sidebar, middle, self.right)
-        self._splitters = {"body": body, "middle": middle, "right": self.right}
+        self.code.corner.addWidget(self.commands.button("view.large_code"))
         self._pages = QStackedWidget()
-        self._pages.addWidget(body)
+        self._pages.addWidget(self._splitters["body"])
         self.setCentralWidget(QWidget())
         column(self.top_bar, rule(), self._pages, on=self.centralWidget())
 
@@ -201,6 +205,7 @@ class Window(QMainWindow):
             self.show_start_page()
 
     def _show_inspector(self) -> None:
+        self.code_room.give_back()
         self.right.show()
         self.side.reveal(self.inspector)
 

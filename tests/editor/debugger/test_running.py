@@ -266,7 +266,7 @@ def test_a_chat_keeps_its_thread_and_shows_the_models_work(tester_with):
         tester.wait()
     turns = "You hello Assistant <i>1</i> You again Assistant <i>3</i>"
     assert chat.text.toPlainText().split() == turns.split()
-    assert tester.window.bottom.cornerWidget().text().endswith("1,204 tokens")
+    assert tester.window.bottom.note.text().endswith("1,204 tokens")
     tester.click("New chat")
     tester.fill("Message", "fresh\n")
     tester.wait()

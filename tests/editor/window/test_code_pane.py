@@ -14,6 +14,17 @@ def go_to(user, text):
     user.press("Esc")
 
 
+def test_the_pane_becomes_large_and_gives_the_room_back(user):
+    code, before = user.window.code, user.window.code.size()
+    user.press("Ctrl+E")
+    assert code.editor.hasFocus()
+    assert code.width() > 1.5 * before.width() and code.height() > 1.2 * before.height()
+    user.click("Large code pane")
+    assert code.size() == before
+    user.press("Ctrl+E", "Ctrl+3")
+    assert code.size() == before
+
+
 def test_the_selection_follows_both_ways(user):
     user.select("draft")
     assert user.window.code.place[1] == line_of(user, "def draft")
