@@ -40,10 +40,12 @@ class Stage(QWidget):
         self._makers: list[tuple[Callable[[Path], bool], Callable[[Path], FileEditor]]] = []
         self._editors: dict[OpenFile, FileEditor] = {}
         self._texts: dict[OpenFile, str] = {}
-        self.tabs = QTabBar(tabsClosable=True, autoHide=True, expanding=False)
+        self.tabs = QTabBar(tabsClosable=True, expanding=False)
         self.tabs.setAccessibleName("Open files")
         self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.tabs.currentChanged.connect(lambda index: bench.switch_to(bench.files[index]))
+        self.tabs.hide()
+        self.tabs.currentChanged.connect(self._switch)
+        self.tabs.tabBarClicked.connect(self._switch)
         self.tabs.tabCloseRequested.connect(lambda index: bench.saving.close(bench.files[index]))
         self.breadcrumb = Breadcrumb(bench)
         self.hint = EmptyHint()
@@ -77,8 +79,13 @@ class Stage(QWidget):
             self.page.resume(typed.texts)
         return isinstance(self.page, FileEditor)
 
+    def _switch(self, index: int) -> None:
+        if index >= 0:
+            self._bench.switch_to(self._bench.files[index])
+
     def _show_tabs(self) -> None:
         files = self._bench.files
+        self.tabs.setVisible(any(file is not self._bench.file for file in files))
         with QSignalBlocker(self.tabs):
             while self.tabs.count() > len(files):
                 self.tabs.removeTab(0)

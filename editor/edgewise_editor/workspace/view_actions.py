@@ -67,8 +67,9 @@ def add_view_actions(window: "Window") -> None:
         bench.select([left])
 
     def next_tab(step: int) -> None:
-        if bench.file:
-            bench.switch_to(bench.files[(bench.files.index(bench.file) + step) % len(bench.files)])
+        if files := bench.files:
+            place = files.index(bench.file) + step if bench.file else 0
+            bench.switch_to(files[place % len(files)])
 
     def find() -> None:
         if window.code.isAncestorOf(window.focusWidget()) or not canvas.isVisible():

@@ -84,9 +84,11 @@ class Window(QMainWindow):
         self._connect()
 
     def open(self, path: Path, name: str | None = None) -> bool:
-        """Open a file, or a folder and the first graph in it."""
+        """Open a file, or a folder: at unsaved edits in it, or else at its first graph."""
         if path.is_dir():
-            module = first_module(path)
+            unsaved = (file.path for file in self.bench.files if file.modified or file.unfinished)
+            inside = [each for each in unsaved if each.is_relative_to(path.resolve())]
+            module = inside[-1] if inside else first_module(path)
             if not module or len(listing(module.parent)) > 1:
                 self.sidebar.reveal(self.tree)
             path = module or path

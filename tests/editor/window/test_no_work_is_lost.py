@@ -40,6 +40,26 @@ def test_a_windows_edits_are_its_own_until_it_is_killed_and_then_come_back(triag
     assert triage.read_bytes() == original
 
 
+def test_a_project_opens_at_its_unsaved_edits(user):
+    root = user.bench.root
+    user.press("Ctrl+N")
+    user.command("Function")
+    user.press("Return", "Ctrl+PgUp")
+    assert not user.bench.file.untitled
+    user.window.open(root)
+    assert user.bench.file.untitled
+
+
+def test_a_tab_can_be_reached_from_a_folder_that_has_no_graph(user, triage, tmp_path):
+    (tmp_path / "empty").mkdir()
+    for go_back in (lambda: user.click("Open files"), lambda: user.press("Ctrl+PgDown")):
+        user.window.open(tmp_path / "empty")
+        assert user.bench.file is None
+        go_back()
+        assert user.bench.file.path == triage
+        assert user.window.stage.tabs.isHidden()
+
+
 def test_saving_takes_what_is_being_typed_in_a_field(user, triage):
     user.select("send")
     user.fill("Name", "mail")
