@@ -48,7 +48,7 @@ class ExitRecorder(Recorder):
             return super().step(kind)
         for task in scope.last:
             if not task.recorded:
-                self._withhold(task)
+                self.withhold(task.writes)
                 self._log.passed(task.id, task.start, task.hops)
         self._early.clear()
         self._inside.clear()

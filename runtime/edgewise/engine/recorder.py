@@ -11,7 +11,7 @@ from edgewise.graph.functions import Function
 from edgewise.graph.parts import Path
 from edgewise.graph.schema import Schema
 from edgewise.graph.secret_keys import as_declared
-from edgewise.graph.state import State, only_adds
+from edgewise.graph.state import State, Writes, only_adds
 from edgewise.graph.topology import START
 from edgewise.graph.uses import uses_of
 from edgewise.trace.records import StepKind, task_id
@@ -73,12 +73,13 @@ class Recorder:
         task.read = None
         return values
 
-    def _withhold(self, task: Task) -> None:
+    def withhold(self, writes: Writes) -> None:
+        """Keeps what is written to keys that are declared secret out of the store."""
         if secret := self._scope.keys.secret:
-            self._log.withhold(as_declared(secret, task.writes))
+            self._log.withhold(as_declared(secret, writes))
 
     def done(self, task: Task) -> None:
-        self._withhold(task)
+        self.withhold(task.writes)
         is_input = task.plan.name == START and task.index is None
         self._log.done(task.id, task.start, None if is_input else task.writes, task.hops)
         task.recorded = True

@@ -38,6 +38,8 @@ def edit(scope: Scope, values: Mapping[str, Any]) -> Work[None]:
     editor = _outside_task(scope)
     writes = checked_writes(scope.plan, isolated(dict(values)), "The edit")
     editor.writes = [(key, Overwrite(value)) for key, value in writes]
+    if scope.recorder:
+        scope.recorder.withhold(writes)
     state = _applied(scope, editor)
     answers: list[tuple[Task, list[Hop | int]]] = []
     for task in scope.last:

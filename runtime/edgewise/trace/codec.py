@@ -68,7 +68,9 @@ class Encoder:
     def _stored(self, guard: Guard, however_short: bool = False) -> Any:
         if type(guard) is Secret:
             secret = guard.value.get_secret_value()
-            if isinstance(secret, str):
+            if isinstance(secret, bytes) and secret:
+                self.secrets.withhold(secret.decode(errors="surrogateescape"), however_short)
+            elif isinstance(secret, str):
                 if not secret or secret in environment_secrets():
                     return {**guard.stored, "v": secret}
                 self.secrets.withhold(secret, however_short)

@@ -16,6 +16,8 @@ WITHHELD = "withheld secret"
 MARK = "\x7f"
 _MARKED = re.compile(f"{MARK}([^{MARK}]*){MARK}")
 _JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
+# Pydantic's errors show both ends of a long value, and so may cut a secret in two.
+_SHORTENED = re.compile(r"(?<=input_value=)(.{1,25})\.\.\.(.{1,25})(?=, input_type=)")
 
 _withheld_in_process: set[str] = set()
 _environment: tuple[object, dict[str, str]] = (None, {})
@@ -47,6 +49,14 @@ def redact(text: str) -> str:
     names = dict.fromkeys(_withheld_in_process.copy(), WITHHELD) | environment_secrets()
     # A traceback or a print often holds the `repr` of a value.
     names |= {repr(value)[1:-1]: name for value, name in names.items()}
+
+    def without_pieces(ends: re.Match[str]) -> str:
+        pieces = ends[1][-SHORTEST_WITHHELD:], ends[2][:SHORTEST_WITHHELD]
+        cut = (name for value, name in names.items() if any(piece in value for piece in pieces))
+        return next((f"«{name}»" for name in cut), ends[0])
+
+    if "input_value=" in text:
+        text = _SHORTENED.sub(without_pieces, text)
     found = {value: name for value, name in names.items() if value in text}
     return _pattern(found).sub(lambda hit: f"«{found[hit[0]]}»", text) if found else text
 

@@ -2,11 +2,13 @@ import os
 import sqlite3
 import stat
 from contextlib import closing
+from typing import Annotated, TypedDict
 
 import pytest
-from pydantic import BaseModel, SecretStr
+from pydantic import BaseModel, SecretBytes, SecretStr
 
-from edgewise import Command, ResumeError, SqliteSaver, StoreError, interrupt, note
+from edgewise import Command, ResumeError, SqliteSaver, StoreError, append, interrupt, note
+from edgewise.engine.hooks import Hooks
 from edgewise.trace.store import Origin, RunStore
 from tests.runtime.graphs import THREAD, line, says
 
@@ -186,6 +188,47 @@ def test_plain_text_given_for_a_secretstr_field_is_withheld_too(saver, file, pas
 
     graph = line(Account, a=lambda state: {"login": {"hint": "", "password": password + "!"}})
     assert graph.compile(saver).invoke({"token": password}, THREAD)["token"] == password
+    assert b"hunter2" not in stored_bytes(file)
+
+
+class Database(TypedDict):
+    host: str
+    password: SecretStr
+
+
+class Vault(TypedDict, total=False):
+    login: Login
+    databases: dict[str, Database]
+    tokens: Annotated[list[SecretStr], append]
+    raw: SecretBytes
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        {"login": {"password": "hunter2-but-no-hint"}},
+        {"databases": {"main": {"host": "localhost", "password": "hunter2"}}},
+        {"tokens": "hunter2-alone"},
+        {"tokens": {"__overwrite__": ["hunter2"]}},
+        {"raw": b"hunter2-in-bytes"},
+    ],
+)
+@pytest.mark.parametrize("as_edit", [False, True])
+def test_a_declared_secret_is_withheld_in_whatever_form_it_comes(saver, file, write, as_edit):
+    graph = line(Vault, a=lambda state: None).compile(saver)
+    hooks = Hooks(gate=lambda at: at.step or at.edit(write)) if as_edit else None
+    graph.invoke({} if as_edit else write, THREAD, hooks=hooks)
+    assert write.keys() <= saver.store.log("last").state().keys()
+    assert b"hunter2" not in stored_bytes(file)
+    assert (b"localhost" in stored_bytes(file)) == ("databases" in write)
+
+
+@pytest.mark.parametrize("text", ["{}" + "!" * 60, "!" * 60 + "{}"])
+def test_a_secret_that_pydantics_error_cuts_in_two_is_withheld(saver, file, monkeypatch, text):
+    monkeypatch.setenv("SHOP_API_KEY", key := "hunter2-" * 6)
+    with pytest.raises(ValueError, match="hunter2"):
+        line(a=lambda state: Login(hint=text.format(key))).compile(saver).invoke({}, THREAD)
+    assert "input_value=«SHOP_API_KEY»" in saver.store.run("last").error
     assert b"hunter2" not in stored_bytes(file)
 
 

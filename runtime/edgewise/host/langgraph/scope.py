@@ -134,6 +134,7 @@ class Scope:
         keys = self.graph.builder.channels
         for key in values.keys() - keys.keys():
             raise InvalidUpdateError(f'The state has no key "{key}".{did_you_mean(key, keys)}')
+        self.writer.withhold(secrets_in(self.graph, values.items()))
         state = {**self.state, **values}
         schema = self.graph.builder.state_schema
         if hasattr(schema, "model_validate"):
