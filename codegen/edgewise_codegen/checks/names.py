@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from edgewise.graph.topology import END, START, Edge, Router
 from edgewise_codegen.checks.problem import Fix, Problem, found, quoted
 from edgewise_codegen.edits.kinds import AddKey, AddLabel, AddNode, Reconnect, RenameWrite
+from edgewise_codegen.edits.lookup import where
 from edgewise_codegen.model import Code, Definition, Graph, Mention, RouterCode
 
 _COMPARISONS = 5_000
@@ -115,6 +116,8 @@ def unmapped_routes(graph: Graph, code: Code) -> Iterator[Problem]:
             (AddLabel(graph.id, router.source, router.name, label, target),),
         )
         holder = "Literal return type" if written.form == "literal" else "table"
+        if written.table and written.table.source is not mention.use.source:
+            holder += f" at {where(written.table)}"
         message = f"{router.name} returns {quoted(label)}, which its {holder} lacks.{_hint(near)}"
         fits = written.form == "dict" or target == label
         yield found(

@@ -127,6 +127,7 @@ def _class_schema(state: Class) -> Schema:
     elif any(map(is_dataclass, classes)):
         kind = "dataclass"
     closed = kind != "other" and all(name in _KEYLESS_BASES or name in chat for name in foreign)
+    closed &= not any(isinstance(part, ast.If | ast.Try) for of in classes for part in of.node.body)
     return Schema(keys, StateCode(kind, state.site, codes, closed))
 
 

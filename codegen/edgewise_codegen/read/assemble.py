@@ -58,9 +58,7 @@ class Assembler:
             draft.code.calls.append(step.call)
             self._apply(draft, step, routers)
         for site in builder.escapes:
-            draft.report(
-                site.place, f"The builder is handed to `{_callee(site)}`, which may add more."
-            )
+            draft.report(site.place, _escaped(site))
         compiled = any(wire.method == "compile" for wire in reversed(builder.wires))
         placed = all(unresolved.node for unresolved in draft.unresolved.values())
         draft.code.whole = placed and (compiled or bool(builder.wires and not builder.stack))
@@ -152,8 +150,10 @@ def _add_interrupts(draft: Draft, step: Step) -> None:
                 draft.mention("interrupt", name, step, name.value)
 
 
-def _callee(site: Site) -> str:
-    return excerpt(site.node.func) if isinstance(site.node, ast.Call) else "a decorator"
+def _escaped(site: Site) -> str:
+    if isinstance(site.node, ast.Call):
+        return f"The builder is handed to `{excerpt(site.node.func)}`, which may add more."
+    return "Code that cannot be followed gets the builder here, and may change it."
 
 
 def _add_edge(draft: Draft, step: Step, start: Value, end: Value) -> None:

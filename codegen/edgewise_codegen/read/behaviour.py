@@ -214,7 +214,9 @@ def _update(behaviour: Behaviour, update: Value) -> set[str]:
     for name, (key, _) in update.entries.items():
         site: Site | None = key.use or key.literal
         if isinstance(name, str) and site:
-            behaviour.writes.append(Write(name, site, False, filtered=update.filtered))
+            # As in `for key in (...): if key in state: update[key] = ...`.
+            picked = name in update.maybe and key.literal is not None and site is not key.literal
+            behaviour.writes.append(Write(name, site, False, filtered=update.filtered or picked))
             if name not in update.maybe:
                 sure.add(name)
     return sure

@@ -3,11 +3,13 @@
 import ast
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from edgewise_codegen.read import containers
 from edgewise_codegen.read.classes import attribute, enum_members, fields, lineage
 from edgewise_codegen.read.frames import Frame, Names, World
+from edgewise_codegen.read.imports import engine_name
 from edgewise_codegen.read.library import BUILDER_METHODS, call_builder, call_external, new_builder
 from edgewise_codegen.read.values import (
     UNKNOWN,
@@ -36,6 +38,7 @@ from edgewise_codegen.read.values import (
 MAX_DEPTH = 16
 _KEEP_DEFAULTS = ("abc.", "typing.", "builtins.", "pydantic.BaseModel")
 _SAME_GRAPH = ("with_config", "with_retry", "with_types", "bind")
+_ONLY_READ = ("copy", "get", "items", "keys", "values")
 _ONLY_LOOK = ("builtins.print", "builtins.isinstance", "builtins.type", "typing.cast", "logging.")
 
 
@@ -51,6 +54,10 @@ def get_attribute(frame: Frame, value: Value, name: str) -> Value:
     found = []
     for option in options(value):
         result = attribute(frame.world, option, name)
+        if result is UNKNOWN and type(option) is Instance and name not in option.attributes:
+            fallback = attribute(frame.world, option, "__getattr__")
+            if type(fallback) is Function:
+                result = enter(frame.world, fallback, Arguments([Const(name)], {}, fallback.site))
         if type(result) is Function and result.binding == "property" and result.args:
             result = call_value(frame, result, Arguments([], {}, result.site))
         found.append(result)
@@ -74,6 +81,9 @@ def call_method(frame: Frame, receiver: Value, name: str, call: Arguments) -> Va
                 found.append(option if name in _SAME_GRAPH else UNKNOWN)
             case Made() if name in _SAME_GRAPH:
                 found.append(option)
+            case Method(builder) if name not in _ONLY_READ:
+                # Such as `builder.edges.add(...)`.
+                builder.escapes.append(call.site)
             case Const(None) if len(choices) > 1:
                 pass
             case Items() | Table() | Const():
@@ -117,10 +127,13 @@ def call_value(frame: Frame, callee: Value, call: Arguments) -> Value:
             return _mapped(frame, call)
         case External(name):
             if not name.startswith(_ONLY_LOOK):
-                _escape(call)
+                escape(frame, call)
             return call_external(frame, name, call)
         case Made(maker) if maker.endswith("[]"):
             return call_external(frame, maker.removesuffix("[]"), call)
+        case Made("functools.partial", [first, *args], keywords):
+            whole = replace(call, args=[*args, *call.args], keywords={**keywords, **call.keywords})
+            return call_value(frame, first, whole)
         case Method(builder, name):
             return call_builder(world, builder, name, call)
         case Instance():
@@ -129,7 +142,7 @@ def call_value(frame: Frame, callee: Value, call: Arguments) -> Value:
         case OneOf() if world.spend(len(callee.choices)):
             return one_of(call_value(frame, option, call) for option in options(callee))
         case _:
-            _escape(call)
+            escape(frame, call)
             return UNKNOWN
 
 
@@ -179,7 +192,21 @@ def builders_in(values: list[Value], depth: int = 2) -> list[Builder]:
     return found
 
 
-def _escape(call: Arguments) -> None:
+def escape(frame: Frame, call: Arguments) -> None:
+    """Hand values to code that cannot be followed, which may call a lambda that wires."""
+    _lose_builders(call)
+    world = frame.world
+    for value in () if world.in_body else (*call.args, *call.keywords.values()):
+        if (
+            type(value) is Function
+            and value.name == "<lambda>"
+            and value.closure.outline.wires(value.node)
+        ):
+            work = partial(enter, world, value, Arguments([], {}, call.site, open=True))
+            world.within((*world.guards, Guard(call.site)), world.stack, False, work)
+
+
+def _lose_builders(call: Arguments) -> None:
     given = [*call.args, *call.keywords.values()]
     for builder in builders_in([value for value in given if type(value) is not Instance]):
         builder.escapes.append(call.site)
@@ -189,7 +216,7 @@ def enter(world: World, function: Function, call: Arguments) -> Value:
     """Work out a function's body for these arguments, and give all that it may return."""
     repeated = world.stack and sum(outer.node is function.node for outer in world.stack) > 1
     if repeated or len(world.stack) >= MAX_DEPTH or not world.spend(_cost(function)):
-        _escape(replace(call, args=[*function.args, *call.args]))
+        _lose_builders(replace(call, args=[*function.args, *call.args]))
         return UNKNOWN
     frame = function.closure.inner()
     frame.function, frame.scope, frame.statement = function, function.node, function.site.statement
@@ -250,9 +277,12 @@ def _of_type(function: Function, parameter: ast.arg) -> Value:
 
 
 def instantiate(world: World, of: Class, call: Arguments) -> Value:
-    foreign = lineage(of)[1]
+    classes, foreign = lineage(of)
     if "typing.TypedDict" in foreign or any(n.endswith(".MessagesState") for n in foreign):
         return containers.fill(world, Table({}, world.guards), call)
+    jump = next((name for name in foreign if engine_name(name) in ("Command", "Send")), None)
+    if jump and not any("__init__" in each.frame.names for each in classes):
+        return call_external(of.frame, jump, call)
     if enum_members(of) is not None:
         return call.args[0] if call.args else UNKNOWN
     # A library's base class, such as one for settings, may fill fields from anywhere.

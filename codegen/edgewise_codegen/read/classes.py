@@ -3,8 +3,8 @@
 import ast
 from dataclasses import replace
 
-from edgewise_codegen.read.frames import World
-from edgewise_codegen.read.imports import external, module_attribute
+from edgewise_codegen.read.frames import Frame, World
+from edgewise_codegen.read.imports import external, module_attribute, module_frame
 from edgewise_codegen.read.values import (
     UNKNOWN,
     Builder,
@@ -26,21 +26,27 @@ from edgewise_codegen.read.values import (
 
 
 def lineage(of: Class) -> tuple[list[Class], list[str]]:
-    """A class and its ancestors in the project, nearest first, and the names of the other ones."""
-    classes = [of]
+    """A class and its ancestors in the project, in Python's order, and the names of the others."""
+    finished: list[Class] = []
     foreign: list[str] = []
-    for current in classes:
-        for base in map(force, current.bases):
+    seen = {of}
+
+    def visit(current: Class) -> None:
+        for base in map(force, reversed(current.bases)):
             match base:
-                case Class() if base not in classes:
-                    classes.append(base)
+                case Class() if base not in seen:
+                    seen.add(base)
+                    visit(base)
                 case Class():
                     pass
                 case External(name) | Made(name):
                     foreign.append(name)
                 case _:
                     foreign.append("?")
-    return classes, foreign
+        finished.append(current)
+
+    visit(of)
+    return finished[::-1], foreign[::-1]
 
 
 def fields(of: Class) -> dict[str, tuple[Class, ast.AnnAssign]]:
@@ -100,7 +106,10 @@ def attribute(world: World, value: Value, name: str) -> Value:
                 lineage(value)[0], name, value
             )
         case Super():
-            return _inherited(lineage(value.after)[0][1:], name, value.instance)
+            own = value.instance.of if type(value.instance) is Instance else value.after
+            order = lineage(own)[0]
+            later = order[order.index(value.after) + 1 :] if value.after in order else []
+            return _inherited(later, name, value.instance)
         case Const(member=str(member)) if name in ("name", "value"):
             return Const(member) if name == "name" else Const(value.value, value.literal)
         case Compiled() if name in ("builder", "name"):
@@ -114,10 +123,19 @@ def set_attribute(world: World, owner: Value, name: str, value: Value) -> None:
         if type(option) is Instance:
             old = option.attributes.get(name) if world.doubt(option.guards) else None
             option.attributes[name] = one_of((old, value)) if old else value
+        elif frame := _frame_of(world, option):
+            old = frame.names.get(name) if world.guards else None
+            frame.names[name] = one_of((old, value)) if old else value
         elif type(option) is Function and name == "__name__":
             option.renamed = value
         elif type(option) is Compiled and name == "name":
             option.name = value
+
+
+def _frame_of(world: World, owner: Value) -> Frame | None:
+    if type(owner) is Namespace and owner.path.suffix == ".py":
+        return module_frame(world, owner.path)
+    return owner.frame if type(owner) is Class else None
 
 
 def _takes_fields(of: Class) -> bool:

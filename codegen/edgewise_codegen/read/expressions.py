@@ -6,10 +6,11 @@ from typing import Any
 
 from edgewise_codegen.model import FunctionNode, Site
 from edgewise_codegen.read import containers
-from edgewise_codegen.read.calls import call_method, call_value, get_attribute, pending
+from edgewise_codegen.read.calls import call_method, call_value, escape, get_attribute, pending
 from edgewise_codegen.read.classes import set_attribute
 from edgewise_codegen.read.containers import iterate, plain
 from edgewise_codegen.read.frames import Frame, Names
+from edgewise_codegen.read.narrowing import narrowed, when
 from edgewise_codegen.read.operators import binary, compare, formatted, sliced
 from edgewise_codegen.read.values import (
     INPUT,
@@ -279,7 +280,14 @@ def _conditional(frame: Frame, node: ast.IfExp) -> Value:
     answer = decide(frame, node.test)
     if answer is not None:
         return evaluate(frame, node.body if answer else node.orelse)
-    return one_of([_guarded(frame, node, node.body), _guarded(frame, node, node.orelse)])
+    found = []
+    for holds, side in ((True, node.body), (False, node.orelse)):
+        known = narrowed(frame, node.test, holds, evaluate, {})
+        before = {name: frame.names[name] for name in known}
+        frame.names.update(known)
+        found.append(_guarded(frame, node, side))
+        frame.names.update(before)
+    return one_of(found)
 
 
 def _guarded(frame: Frame, whole: ast.expr, node: ast.expr) -> Value:
@@ -300,7 +308,7 @@ def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
         if answer is stops_at or operand is node.values[-1]:
             return one_of([*found, value])
         if answer is None:
-            found.append(value)
+            found.append(when(frame.world, value, stops_at))
     return UNKNOWN
 
 
@@ -340,7 +348,9 @@ def _named(frame: Frame, node: ast.NamedExpr) -> Value:
 
 def _yield(frame: Frame, node: ast.Yield) -> Value:
     frame.returns.append(UNKNOWN)
-    return evaluate(frame, node.value) if node.value else UNKNOWN
+    if node.value:
+        escape(frame, Arguments([evaluate(frame, node.value)], {}, frame.site(node)))
+    return UNKNOWN
 
 
 _RULES: dict[type, Callable[[Frame, Any], Value]] = {

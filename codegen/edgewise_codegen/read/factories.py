@@ -3,22 +3,18 @@
 import ast
 from functools import partial
 
-from edgewise_codegen.model import Definition
-from edgewise_codegen.read import containers
 from edgewise_codegen.read.calls import enter, instantiate
+from edgewise_codegen.read.changeable import forget_changeable
 from edgewise_codegen.read.classes import attribute, lineage
 from edgewise_codegen.read.frames import Frame, World
 from edgewise_codegen.read.values import (
-    UNKNOWN,
     Arguments,
     Class,
-    Const,
     Function,
     Guard,
     Guards,
     Instance,
     Value,
-    one_of,
 )
 
 
@@ -68,7 +64,7 @@ def _explore(
         if owner not in instances:
             made = world.within(guards, (), False, partial(instantiate, world, owner, call))
             instances[owner] = guards, made
-            _forget_changeable(world, made)
+            forget_changeable(world, made)
             world.within(guards, (), False, partial(_explore_inherited, world, made, call))
         guards, instance = instances[owner]
         if function.node in world.entered:
@@ -87,19 +83,3 @@ def _explore_inherited(world: World, instance: Value, call: Arguments) -> Value:
             if base.frame.outline.wires(method.node):
                 enter(world, method, call)
     return instance
-
-
-def _forget_changeable(world: World, instance: Value) -> None:
-    """Any other method may be called between the constructor and the one that wires."""
-    if type(instance) is not Instance:
-        return
-    frame = instance.of.frame
-    for method in instance.of.node.body:
-        if isinstance(method, Definition) and method not in world.entered:
-            for changed in frame.outline.changed(method):
-                name = changed.removeprefix("self.")
-                if name != changed:
-                    value = attribute(world, instance, name)
-                    containers.blur(value)
-                    if type(value) is Const:
-                        instance.attributes[name] = one_of((value, UNKNOWN))

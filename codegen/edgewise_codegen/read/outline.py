@@ -19,6 +19,7 @@ _CHANGE = re.compile(
     r"|\b(self\.\w+)\s*(?::[^=\n]{1,200})?[+|]?=(?!=)"
 )
 _MAY_CHANGE = re.compile(r"\]\s*=|\.(?:app|ext|ins|add\(|upd|setd|pop|rem)|self\.|global")
+_DECORATOR = re.compile(r"@(\w+)\.")
 _GLOBAL = re.compile(r"\bglobal[ \t]+([\w, ]+)")
 # Matched against the reversed text, since to start at the rare characters is four times as fast.
 _CALLED = re.compile(r"\((\w+)")
@@ -46,6 +47,10 @@ class Outline:
         """The names (`x` or `self.x`) whose values the code seems to change."""
         return _changed_in(self.text(node))
 
+    def decorates(self, name: str) -> bool:
+        """Whether a method of this variable is a decorator, as a registry's is."""
+        return name in self._decorating
+
     def volatile(self, name: str) -> bool:
         """Whether a function may change this variable of the module."""
         return name in self._volatile
@@ -53,6 +58,10 @@ class Outline:
     @cached_property
     def declares_globals(self) -> bool:
         return "global " in self._source.text
+
+    @cached_property
+    def _decorating(self) -> set[str]:
+        return set(_DECORATOR.findall(self._source.text))
 
     @cached_property
     def _volatile(self) -> set[str]:

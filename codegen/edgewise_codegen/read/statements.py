@@ -4,14 +4,17 @@ import ast
 import re
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
+from itertools import zip_longest
 from typing import Any
 
 from edgewise_codegen.model import Definition
 from edgewise_codegen.read import containers
-from edgewise_codegen.read.calls import call_value, pending
+from edgewise_codegen.read.calls import call_method, call_value, pending
+from edgewise_codegen.read.changeable import module_variable
 from edgewise_codegen.read.expressions import assign, decide, evaluate, make_function
 from edgewise_codegen.read.frames import Frame, Names
 from edgewise_codegen.read.imports import run_import, run_import_from
+from edgewise_codegen.read.narrowing import narrowed
 from edgewise_codegen.read.operators import binary
 from edgewise_codegen.read.values import (
     NONE,
@@ -22,6 +25,7 @@ from edgewise_codegen.read.values import (
     External,
     Function,
     Guard,
+    Instance,
     Items,
     Made,
     Method,
@@ -64,25 +68,60 @@ def _run_function(frame: Frame) -> Value:
     return one_of(frame.returns)
 
 
-def _branches(frame: Frame, statement: ast.stmt, blocks: Sequence[Block]) -> Flow:
-    """Take each block from the same start. If one may leave, what follows stays uncertain."""
+def _branches(
+    frame: Frame, statement: ast.stmt, blocks: Sequence[Block], facts: Sequence[Names] = ()
+) -> Flow:
+    """Take each block from the same start. If one may leave, what follows stays uncertain.
+
+    `facts` holds, for each block, the variables that are narrowed by the tests before it.
+    """
     world = frame.world
     start, guards, site = frame.names, world.guards, frame.site(statement)
     outcomes: list[Names] = []
     flows: list[Flow] = []
     left = False
-    for block in blocks:
+    untouched = {name for known in facts for name in known}
+    for block, known in zip_longest(blocks, facts, fillvalue={}):
         frame.names = frame.copy_of(start)
+        frame.names.update(known)
         world.guards = (*guards, Guard(site))
         flows.append(flow := run_block(frame, block))
         left |= flow not in (None, Exit.RAISE) or len(world.guards) > len(guards) + 1
         if flow is None:
             outcomes.append(frame.names)
+        untouched = {
+            name
+            for name in untouched
+            if not flow and frame.names[name] is known.get(name, start[name])
+        }
     world.guards = (*guards, Guard(site)) if left else guards
     if outcomes:
         frame.merge(outcomes)
+        frame.names.update({name: start[name] for name in untouched})
         return None
     return next(flow for flow in (Exit.CONTINUE, Exit.BREAK, *Exit) if flow in flows)
+
+
+class _Cases:
+    """Blocks of which a run takes the first whose test holds."""
+
+    def __init__(self, frame: Frame) -> None:
+        self._frame = frame
+        self._blocks: list[Block] = []
+        self._facts: list[Names] = []
+        self._otherwise: Names = {}
+
+    def add(self, test: ast.expr | None, block: Block) -> None:
+        frame, before = self._frame, self._otherwise
+        self._blocks.append(block)
+        self._facts.append(narrowed(frame, test, True, evaluate, before))
+        self._otherwise = narrowed(frame, test, False, evaluate, before)
+
+    def run(self, statement: ast.stmt, otherwise: Block) -> Flow:
+        if not self._blocks:
+            return run_block(self._frame, otherwise)
+        blocks, facts = [*self._blocks, otherwise], [*self._facts, self._otherwise]
+        return _branches(self._frame, statement, blocks, facts)
 
 
 def _if(frame: Frame, statement: ast.If) -> Flow:
@@ -93,7 +132,7 @@ def _if(frame: Frame, statement: ast.If) -> Flow:
             return run_block(frame, statement.body if wires else statement.orelse)
         case ast.Name("TYPE_CHECKING") | ast.Attribute(attr="TYPE_CHECKING"):
             return run_block(frame, statement.body)
-    blocks: list[Block] = []
+    cases = _Cases(frame)
     rest: Block = [statement]
     while len(rest) == 1 and type(clause := rest[0]) is ast.If:
         answer = decide(frame, clause.test)
@@ -101,9 +140,9 @@ def _if(frame: Frame, statement: ast.If) -> Flow:
             rest = clause.body
             break
         if answer is None:
-            blocks.append(clause.body)
+            cases.add(clause.test, clause.body)
         rest = clause.orelse
-    return _branches(frame, statement, [*blocks, rest]) if blocks else run_block(frame, rest)
+    return cases.run(statement, rest)
 
 
 def _match(frame: Frame, statement: ast.Match) -> Flow:
@@ -114,8 +153,19 @@ def _match(frame: Frame, statement: ast.Match) -> Flow:
                 frame.names[pattern.name] = UNKNOWN
     last = statement.cases[-1]
     total = isinstance(last.pattern, ast.MatchAs) and not (last.pattern.pattern or last.guard)
-    blocks = [case.body for case in statement.cases]
-    return _branches(frame, statement, blocks if total else [*blocks, []])
+    cases = _Cases(frame)
+    for case in statement.cases[: -1 if total else None]:
+        cases.add(_as_test(statement.subject, case), case.body)
+    return cases.run(statement, last.body if total else [])
+
+
+def _as_test(subject: ast.expr, case: ast.match_case) -> ast.expr | None:
+    """A case of plain values, as `subject in (...)`."""
+    patterns = case.pattern.patterns if isinstance(case.pattern, ast.MatchOr) else [case.pattern]
+    values = [pattern.value for pattern in patterns if isinstance(pattern, ast.MatchValue)]
+    if case.guard or len(values) < len(patterns):
+        return None
+    return ast.Compare(subject, [ast.In()], [ast.Tuple(values, ast.Load())])
 
 
 def _try(frame: Frame, statement: ast.Try) -> Flow:
@@ -129,6 +179,8 @@ def _try(frame: Frame, statement: ast.Try) -> Flow:
         if flow := run_block(frame, block):
             break
     flow = flow or run_block(frame, statement.orelse)
+    for name in _flags(frame, statement):
+        frame.names[name] = UNKNOWN
     if handlers:
         succeeded, guards = frame.names, world.guards
         frame.merge([*stages, succeeded])
@@ -154,6 +206,19 @@ def _stands_in(frame: Frame, statement: ast.Try, handler: ast.ExceptHandler) -> 
     optional = only_imports or "ImportError" in caught or "ModuleNotFoundError" in caught
     plain = (part for part in handler.body if isinstance(part, ast.Expr | ast.If | ast.For))
     return optional and not any(map(frame.outline.wires, plain))
+
+
+def _flags(frame: Frame, statement: ast.Try) -> list[str]:
+    """Variables such as `HAS_SEARCH`, which tell whether a package beside the engine is there."""
+    names = [
+        part.targets[0].id
+        for handler in statement.handlers
+        for part in handler.body
+        if isinstance(part, ast.Assign) and isinstance(part.targets[0], ast.Name)
+        if isinstance(getattr(part.value, "value", None), bool)
+        and _stands_in(frame, statement, handler)
+    ]
+    return [] if names and "Graph" in frame.outline.text(statement) else names
 
 
 def _loop(frame: Frame, statement: ast.For | ast.AsyncFor | ast.While) -> Flow:
@@ -230,9 +295,12 @@ def _assert(frame: Frame, statement: ast.Assert) -> None:
 
 def _with(frame: Frame, statement: ast.With | ast.AsyncWith) -> Flow:
     for item in statement.items:
-        evaluate(frame, item.context_expr)
+        manager, given = evaluate(frame, item.context_expr), UNKNOWN
+        if type(manager) is Instance:
+            call = Arguments([], {}, frame.site(item.context_expr))
+            given = call_method(frame, manager, "__enter__", call)
         if item.optional_vars:
-            assign(frame, item.optional_vars, UNKNOWN)
+            assign(frame, item.optional_vars, given)
     return run_block(frame, statement.body)
 
 
@@ -246,23 +314,17 @@ def _assignment(frame: Frame, statement: ast.Assign | ast.AnnAssign) -> None:
     value = evaluate(frame, statement.value)
     for target in statement.targets if isinstance(statement, ast.Assign) else [statement.target]:
         if frame.parent is None and isinstance(target, ast.Name):
-            value = _module_variable(frame, target.id, value)
+            value = module_variable(frame, target.id, value)
         assign(frame, target, value)
-
-
-def _module_variable(frame: Frame, name: str, value: Value) -> Value:
-    """A variable that some function changes may hold anything by the time that it is read."""
-    if isinstance(value, Items | Table) and frame.outline.volatile(name):
-        containers.blur(value)
-    elif type(value) is Const and frame.outline.declares_globals and frame.outline.volatile(name):
-        return one_of((value, UNKNOWN))
-    return value
 
 
 def _augmented(frame: Frame, statement: ast.AugAssign) -> None:
     old, more = evaluate(frame, statement.target), evaluate(frame, statement.value)
-    if type(old) is Items and isinstance(statement.op, ast.Add):
+    is_tuple = type(old) is Items and old.site and type(old.site.node) is ast.Tuple
+    if type(old) is Items and isinstance(statement.op, ast.Add) and not is_tuple:
         containers.extend(frame.world, old, more)
+    elif type(old) is Table and isinstance(statement.op, ast.BitOr):
+        containers.update(frame.world, old, more)
     elif frame.world.in_body and (pending(old) or pending(more)):
         assign(frame, statement.target, UNKNOWN)
     else:
@@ -276,6 +338,8 @@ def _delete(frame: Frame, statement: ast.Delete) -> None:
             for owner in options(evaluate(frame, target.value)):
                 if type(owner) is Table:
                     containers.discard(frame.world, owner, evaluate(frame, target.slice))
+                elif type(owner) is Method:
+                    owner.builder.escapes.append(frame.site(statement))
                 else:
                     containers.blur(owner)
 
