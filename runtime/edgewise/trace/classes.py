@@ -5,7 +5,8 @@ They are stored by name, and rebuilt only from classes that the process has alre
 
 import dataclasses
 import sys
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Collection
 from enum import Enum
 from typing import Any
 from weakref import WeakValueDictionary
@@ -13,6 +14,10 @@ from weakref import WeakValueDictionary
 from edgewise.errors import ResumeError
 
 _stored: WeakValueDictionary[str, type] = WeakValueDictionary()
+# What a search has found for a name and the stored fields.
+_found: WeakValueDictionary[tuple[str, ...], type] = WeakValueDictionary()
+# A dataclass that derives from one of these holds more than its fields.
+_FILLED = (list, dict, set, frozenset, tuple, deque, str, bytes, int, float)
 
 
 def class_tag(cls: type) -> str | None:
@@ -24,7 +29,7 @@ def class_tag(cls: type) -> str | None:
     if hasattr(cls, "__pydantic_fields_set__"):
         return "model"
     if dataclasses.is_dataclass(cls):
-        return "dataclass"
+        return None if issubclass(cls, _FILLED) else "dataclass"
     if cls.__module__.startswith("pydantic") and hasattr(cls, "unicode_string"):
         return "url"
     if any(base.__module__.startswith("pydantic") for base in cls.__mro__):
@@ -41,7 +46,10 @@ def name_of(cls: type) -> str:
 def _dataclass_parts(value: Any) -> dict[str, Any]:
     names = (field.name for field in dataclasses.fields(value))
     fields = {name: getattr(value, name) for name in names if hasattr(value, name)}
-    return fields | getattr(value, "__dict__", {})
+    fields |= getattr(value, "__dict__", {})
+    # `Box[int](1)` leaves its type argument there.
+    fields.pop("__orig_class__", None)
+    return fields
 
 
 PARTS: dict[str, Callable[[Any], Any]] = {
@@ -53,21 +61,42 @@ PARTS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def find_class(name: str, tag: str) -> Any:
-    """The imported class that was stored as `name`."""
+def find_class(name: str, tag: str, parts: Any = None) -> Any:
+    """The imported class that was stored as `name`. Its `parts` tell those of one name apart."""
     module, _, qualname = name.partition(":")
     found: Any = sys.modules.get(module)
     for part in qualname.split("."):
         found = getattr(found, "__dict__", {}).get(part)
     if not isinstance(found, type):
-        found = _stored.get(name) or _search(module, qualname, tag)
+        fields = parts.keys() if tag in _FIELDS and parts else ()
+        found = _stored.get(name)
+        if found is None or _misfit(found, fields):
+            found = _found.get((name, *fields)) or _search(module, qualname, tag, fields) or found
+            if found:
+                _found[name, *fields] = found
+    if found is None and "[" in name:
+        # Pydantic makes `Box[int]` only when it is first used, and a `Box` is equal to one.
+        return find_class(name.partition("[")[0], tag, parts)
     if found is None or class_tag(found) != tag:
         raise ResumeError(f"its class {module}.{qualname} is gone or has not been imported")
     _stored[name] = found
     return found
 
 
-def _search(module: str, qualname: str, tag: str) -> type | None:
+_FIELDS = {
+    "namedtuple": "_fields",
+    "model": "__pydantic_fields__",
+    "dataclass": "__dataclass_fields__",
+}
+
+
+def _misfit(cls: type, fields: Collection[str]) -> int:
+    """How many fields only the class has, or only the stored value."""
+    own = getattr(cls, _FIELDS.get(class_tag(cls) or "", ""), ())
+    return len(set(own).symmetric_difference(fields))
+
+
+def _search(module: str, qualname: str, tag: str, fields: Collection[str]) -> type | None:
     """Finds a class defined in a function, or in a module that now has another name."""
     seen: dict[int, type] = {}
     pending: list[type] = [object]
@@ -79,7 +108,7 @@ def _search(module: str, qualname: str, tag: str) -> type | None:
     named = [c for c in seen.values() if c.__qualname__ == qualname and class_tag(c) == tag]
     exact = [cls for cls in named if cls.__module__ == module]
     if exact:
-        return exact[-1]
+        return min(reversed(exact), key=lambda cls: _misfit(cls, fields))
     last = module.rpartition(".")[2]
     moved = [
         cls
@@ -93,7 +122,8 @@ def rebuild(cls: Any, tag: str, stored: dict[str, Any]) -> Any:
     """An instance with the stored fields. Validators and `__init__` do not run a second time."""
     parts = stored["v"]
     if tag == "namedtuple":
-        return cls(**parts)
+        plain: Any = next(base for base in cls.__mro__ if "_fields" in vars(base))
+        return plain.__new__(cls, **parts)
     if tag == "model":
         return _rebuild_model(cls, stored)
     if tag != "dataclass":

@@ -123,7 +123,7 @@ def live(stored: dict[str, Any]) -> Any:
     if tag == "secret" and stored["v"] is None:
         raise ResumeError(f"it holds a {name}, which is withheld from the store")
     try:
-        return rebuild(find_class(stored["class"], tag), tag, stored)
+        return rebuild(find_class(stored["class"], tag, stored["v"]), tag, stored)
     except (TypeError, ValueError, AttributeError) as error:
         raise ResumeError(f"its {name} no longer fits that class ({error})") from error
 

@@ -10,18 +10,18 @@ from decimal import Decimal
 from enum import Enum, StrEnum
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, NamedTuple, TypedDict
+from typing import Annotated, Generic, NamedTuple, TypedDict, TypeVar
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pydantic import BaseModel, ConfigDict, HttpUrl, PrivateAttr, RootModel
+from pydantic import BaseModel, ConfigDict, HttpUrl, PrivateAttr, RootModel, create_model
 
 from edgewise import END, START, Command, InMemorySaver, ResumeError, StateGraph, interrupt
 from edgewise.graph.uses import uses_of
-from edgewise.trace.codec import Instance, to_json
+from edgewise.trace.codec import Instance, live, to_json
 from edgewise.trace.store import Origin, RunStore
 from tests.runtime.graphs import THREAD, line, says, side_by_side
 
@@ -53,6 +53,30 @@ class Person(BaseModel):
     _seen: int = PrivateAttr(0)
 
 
+class Cents(Pair):
+    def __new__(cls, euros, notes):
+        return super().__new__(cls, euros * 100, notes)
+
+
+T = TypeVar("T")
+
+
+@dataclass
+class Crate(Generic[T]):
+    item: T
+
+
+class Box(BaseModel, Generic[T]):
+    item: T
+
+
+@dataclass
+class Basket(list):
+    owner: str = ""
+
+
+ANSWERS = [create_model("Answer", score=(int, 0)), create_model("Answer", text=(str, ""))]
+
 VALUES = [
     *(None, True, 1, 1.0, -0.0, 10**30, float("inf"), 1j, "中文 \ud800 \x7fA\x7f \x00"),
     *((1, (2,)), {1, 2}, frozenset({(1,)}), b"\xff\x00", b"text", bytearray(b"a"), range(3)),
@@ -61,7 +85,8 @@ VALUES = [
     *(datetime(2024, 1, 2, 3, 4, 5, 6), datetime(2024, 1, 2, tzinfo=UTC), date(2024, 1, 2)),
     datetime(2024, 10, 27, 2, 30, tzinfo=ZoneInfo("Europe/Berlin"), fold=1),
     *(time(1, 2), timedelta(1, 2, 3), Path("a/b"), Colour.RED, Word.A, Pair(1, [2])),
-    *(Point(1.5, [Word.A]), RootModel[list[int]]([1])),
+    *(Point(1.5, [Word.A]), RootModel[list[int]]([1]), Cents(2, []), Crate[int](1)),
+    [ANSWERS[0](score=3), ANSWERS[1](text="a")],
     Person(name="a", site="https://example.com", friends=[Person(name="b")], age=3),
     {"table": [[n, n / 3, None, True] for n in range(20)]},
     {"table": [[n, (n,), {n: n}] for n in range(20)]},
@@ -240,6 +265,7 @@ def doubled():
     ("make", "name"),
     [
         (lambda: {"a": [threading.Lock()]}, "lock"),
+        (Basket, "Basket"),
         (cycle, "contains itself"),
         (family_tree, "contains itself"),
         (doubled, "repeats its parts"),
@@ -259,6 +285,11 @@ def test_a_resume_that_does_not_need_an_unstorable_value_goes_on():
     graph = line(**nodes, d=says("d")).compile(InMemorySaver())
     graph.invoke({}, THREAD)
     assert graph.invoke(Command(resume=1), THREAD)["log"] == ["d"]
+
+
+def test_a_generic_model_is_restored_before_its_type_argument_is_used_again():
+    stored = {"$": "model", "class": f"{__name__}:Box[shop.Order]", "v": {"item": 1}}
+    assert live(stored) == Box[int](item=1)
 
 
 def test_reading_a_store_imports_and_builds_nothing_of_the_users(tmp_path, monkeypatch):
