@@ -243,7 +243,8 @@ class TraceTable(QTableView):
     def _follow(self) -> None:
         if self._viewer.position is None:
             self.clearSelection()
-            self._following.active = self._may_grow
+            # A short run may have ended, with rows still to be laid out, before its start is told.
+            self._following.active |= self._may_grow
         else:
             self._following.active = False
             self.setCurrentIndex(self.rows.index(self._viewer.position, STEP))

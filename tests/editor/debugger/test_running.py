@@ -1,5 +1,6 @@
 """Run, watch, answer, fail and stop."""
 
+import subprocess
 import sys
 
 import pytest
@@ -78,6 +79,21 @@ def test_the_trace_follows_a_run_that_goes_on_after_an_answer(tester):
     for answer in ("Revise", "Revise", "Revise", "Approve"):
         tester.choose(answer)
     bar = tester.debugger.trace.table.verticalScrollBar()
+    assert bar.value() == bar.maximum() > 0
+
+
+def test_the_trace_follows_a_run_that_ends_before_its_start_is_told(tester):
+    tester.run(email="A question")
+    for _ in range(3):
+        tester.choose("Revise")
+    viewer = tester.control.viewer
+    resume = [sys.executable, "-m", "edgewise_editor", "resume", "last", "--answer", '"approve"']
+    subprocess.run(resume, cwd=tester.bench.root, check=True, capture_output=True)
+    viewer.refresh()
+    viewer.move(None)
+    tester.settle()
+    bar = tester.debugger.trace.table.verticalScrollBar()
+    assert viewer.trace.info.status == "done"
     assert bar.value() == bar.maximum() > 0
 
 
