@@ -25,11 +25,11 @@ from edgewise.engine.outputs import checked_writes, input_writes
 from edgewise.engine.restore import local_name, take_up
 from edgewise.engine.revise import update_as
 from edgewise.engine.run import Run, Settings
-from edgewise.engine.scope import Scope
+from edgewise.engine.scope import INTERRUPT, Scope
 from edgewise.engine.signals import Paused
 from edgewise.engine.streams import Stream
 from edgewise.engine.subgraphs import run_inside
-from edgewise.engine.task import Task
+from edgewise.engine.task import FROM_A_NODE, Task
 from edgewise.errors import InvalidGraphError, ResumeError
 from edgewise.graph.arguments import refuse_unsupported
 from edgewise.graph.routes import node_names
@@ -44,7 +44,7 @@ if TYPE_CHECKING:
     from edgewise.engine.compiled import CompiledGraph
     from edgewise.trace.store import Origin
 
-INTERRUPT = "__interrupt__"
+TURN_SECONDS = 0.01
 Durability = Literal["sync", "async", "exit"]
 
 
@@ -78,17 +78,38 @@ class Call:
             context = schema(**context)
         self._saver = (hooks and hooks.saver) or graph.checkpointer
         self.settings = Settings(config, context, graph.defaults)
-        self._caller = None
+        self._caller: Task | None = None
         task = CURRENT_TASK.get()
-        if isinstance(task, Task) and not task.finished and not hooks:
-            outer = task.scope.settings
-            thread = self.settings.configurable.get("thread_id")
-            if not self._saver or thread in (None, outer.configurable.get("thread_id")):
-                self._caller = task
-                self.settings = Settings(config, context, graph.defaults, outer)
-        self.run = self._caller.scope.run if self._caller else Run(hooks, loop, graph.store)
+        if isinstance(task, Task) and not task.finished and not hooks and self._joins(task):
+            self._caller = task
+            self.settings = Settings(config, context, graph.defaults, task.scope.settings)
+            self.run = task.scope.run
+        else:
+            self.run = Run(hooks, loop, graph.store, self._saver)
         self.result: dict[str, Any] = {}
         self._root: Scope | None = None
+
+    def _joins(self, task: Task) -> bool:
+        """On the node's own thread, it does so if it has the run's saver or the node's config."""
+        given, scope = self.settings.configurable, task.scope
+        if not self._saver or given.get("thread_id") is None:
+            return True
+        same_thread = given["thread_id"] == scope.settings.configurable.get("thread_id")
+        return same_thread and (self._saver is scope.run.saver or FROM_A_NODE in given)
+
+    async def await_turn(self) -> None:
+        """Waits for a run on its thread that was cancelled, or whose stream was dropped, to end."""
+        import asyncio
+
+        if self._saver is None or self._caller:
+            return
+        awaited, thread = self._saver.awaited, str(self.settings.configurable.get("thread_id"))
+        while (earlier := awaited.get(thread)) and earlier.log and not earlier.ended:
+            # The loop needs a moment to close a stream that its reader has just left.
+            await asyncio.sleep(TURN_SECONDS)
+            if not earlier.stopping:
+                return
+        awaited[thread] = self.run
 
     @contextmanager
     def stopping_on_exit(self) -> Iterator[None]:
@@ -119,9 +140,8 @@ class Call:
         except Paused as pause:
             assert self._root
             scope = self._root
-            scope.emit("updates", {INTERRUPT: pause.interrupts})
+            scope.announce_pause(pause)
             if pause.interrupts:
-                scope.emit("values", {**plan.keys.shown(scope.state), INTERRUPT: pause.interrupts})
                 self.result = {INTERRUPT: list(pause.interrupts)}
         self.result = scope.output() | self.result
 

@@ -149,6 +149,7 @@ class CompiledGraph:
             )
             return [event async for event in events]
         call = Call(self, config, _running_loop(), **options)
+        await call.await_turn()
         with call.stopping_on_exit():
             await LoopDriver(call.work(input)).advance()
         return call.result
@@ -179,8 +180,9 @@ class CompiledGraph:
             Call(self, config, _running_loop(), **options),
             Stream(stream_mode, subgraphs),
         )
-        with call.stopping_on_exit():
-            async with aclosing(stream.aread(call.work(input, stream))) as events:
+        await call.await_turn()
+        async with aclosing(stream.aread(call.work(input, stream))) as events:
+            with call.stopping_on_exit():
                 async for event in events:
                     yield event
 
@@ -256,5 +258,6 @@ class CompiledGraph:
         self, config: Config, values: Any, as_node: str | None = None
     ) -> dict[str, Any]:
         call = Call(self, config, _running_loop())
+        await call.await_turn()
         await LoopDriver(call.update(values, as_node)).advance()
         return call.result

@@ -92,10 +92,10 @@ def snapshot(
     """The state after `step`, or before the input. The `latest` shows what has finished since."""
     path = step.path if step else ""
     stored = log.state(path=path) if latest else log.state(step) if step else log.starting_state()
-    values = {key: value.peek() for key, value in stored.items()}
+    plan = plan_at(root, path)
+    values = {key: v.peek() for key, v in stored.items() if not plan or key in plan.keys.fields}
     due = [log.tasks[id] for id in (step.next if step else [task_id("", START, 0)])]
     finished = [task for task in due if latest and task.status == "done"]
-    plan = plan_at(root, path)
     if len(due) > 1:
         # As LangGraph lists them: `Send`s, then nodes in the order in which they were added.
         order = {name: place for place, name in enumerate(plan.nodes if plan else ())}

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from edgewise.engine.drivers import Work
-from edgewise.engine.outputs import input_writes
+from edgewise.engine.outputs import checked_writes, input_writes
 from edgewise.engine.restore import load, load_answers, restored, restored_state, take_up
 from edgewise.engine.revise import obey
 from edgewise.engine.run import Run
@@ -91,8 +91,11 @@ def steps_before(log: RunLog) -> int:
 
 
 def begin(run: Run, plan: Plan, place: Place, origin: Origin, writes: Writes) -> dict[str, Any]:
-    """Starts a run on the thread, and gives the state that it starts from."""
-    log, state, parent = place.log(), {}, None
+    """Starts a run on the thread, and gives the state that it starts from.
+
+    Keys that the graph lacks stay in the store, for another graph that shares the thread.
+    """
+    log, state, others, parent = place.log(), {}, {}, None
     if log:
         if log.info.status == "running" and place.is_newest:
             raise Busy(f'Thread "{place.thread}" is busy with run {log.info.number}.')
@@ -102,8 +105,11 @@ def begin(run: Run, plan: Plan, place: Place, origin: Origin, writes: Writes) ->
         run.offset = steps_before(log) + (last.number + 2 if last else 1)
         size = sum(value.size for value in values.values())
         cheap = log.rows_read <= ROWS_ALWAYS_REPLAYED + size / BYTES_LIKE_A_ROW
-        if cheap and last and log.state(last) == values and len(state) == len(values):
+        foreign = {key: value for key, value in values.items() if key not in plan.keys.fields}
+        if cheap and last and log.state(last) == values and len(state | foreign) == len(values):
             parent = log.info.number
+        else:
+            others = restored_state(foreign, None, foreign)
     newest = (log.info.number if log else 0) if place.is_newest and place.thread else None
     start = plan.keys.start() | state
     run.log = place.store.begin(
@@ -112,19 +118,19 @@ def begin(run: Run, plan: Plan, place: Place, origin: Origin, writes: Writes) ->
         writes,
         parent,
         len(log.steps) if log and parent else 0,
-        state=None if parent else start,
+        state=None if parent else start | others,
         newest=newest,
         withheld=as_declared(plan.keys.secret, writes),
     )
-    if parent:
-        run.log.adopt("", state)
+    if parent or others:
+        run.log.adopt("", state if parent else start)
     return start
 
 
 def reopen(run: Run, plan: Plan, place: Place, origin: Origin, replaced: Collection[str]) -> RunLog:
     """Takes up a stored run, or forks it, and loads where it stood."""
     if place.run is None:
-        raise ResumeError(f'Thread "{place.thread}" has no run to resume. Give it an input.')
+        raise _nothing_to_resume(place)
     store, number = place.store, place.run.number
     forks = run.is_fork = place.steps is not None
     if not forks:
@@ -188,9 +194,10 @@ def open_root(
     origin: Callable[[], Origin],
 ) -> Work[Scope]:
     """The root scope, ready for its next step. `make` makes it once the run has its log."""
-    if input is not None and not isinstance(input, Command):
+    is_new = place is None or place.run is None
+    if input is not None and (is_new or not isinstance(input, Command)):
         try:
-            writes = isolated(input_writes(plan, input))
+            writes = isolated(_first_writes(plan, input, place))
         except RecursionError:
             raise InvalidUpdateError("The input is nested too deeply to be copied.") from None
         state = begin(run, plan, place, origin(), writes) if place else plan.keys.start()
@@ -199,10 +206,7 @@ def open_root(
         yield from scope.start(writes)
         return scope
     if place is None:
-        raise ResumeError(
-            "There is no input, and no run to resume: that needs a checkpointer, as in"
-            " compile(checkpointer=InMemorySaver())."
-        )
+        raise _nothing_to_resume(place)
     command: Command[Any] = input or Command()
     if command.resume is not ABSENT and place.run and place.is_the_end():
         place.steps = None
@@ -223,6 +227,29 @@ def open_root(
         scope.emit("values", plan.keys.shown(scope.state.copy()))
         yield from scope.start(writes)
     return scope
+
+
+def _first_writes(plan: Plan, input: Any, place: Place | None) -> Writes:
+    """Those of an input, or of a `Command` that has no run to go on with."""
+    if not isinstance(input, Command):
+        return input_writes(plan, input)
+    if input.resume is not ABSENT:
+        raise _nothing_to_resume(place)
+    if input.goto:
+        raise ResumeError(
+            "Command(goto=...) cannot start a run on Edgewise. Put a router after START, or use"
+            " update_state(config, values, as_node=...) and go on with None as the input."
+        )
+    return checked_writes(plan, input.update, "The input")
+
+
+def _nothing_to_resume(place: Place | None) -> ResumeError:
+    if place:
+        return ResumeError(f'Thread "{place.thread}" has no run to resume. Give it an input.')
+    return ResumeError(
+        "There is no input, and no run to resume: that needs a checkpointer, as in"
+        " compile(checkpointer=InMemorySaver())."
+    )
 
 
 def _unstarted(scope: Scope, log: RunLog) -> Writes:
@@ -251,5 +278,8 @@ def closing_run(run: Run) -> Iterator[None]:
                 run.log.finish(status, f"{type(error).__name__}: {error}")
         raise
     finally:
-        if run.log:
-            run.log.finish(status)
+        try:
+            if run.log:
+                run.log.finish(status)
+        finally:
+            run.ended = True

@@ -12,7 +12,7 @@ from edgewise.engine.task import Task
 from edgewise.errors import InvalidUpdateError, did_you_mean
 from edgewise.graph.commands import Command, Overwrite
 from edgewise.graph.state import Rejected, State, isolated
-from edgewise.graph.topology import START
+from edgewise.graph.topology import END, START
 from edgewise.trace.records import Hop, rerouting, task_id
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ def obey(scope: Scope, command: Command[Any]) -> None:
 def update_as(scope: Scope, values: Any, node: str | None, ran: set[str]) -> Work[None]:
     """Takes a step as if `node`, or else the one that `ran` last, had returned `values`.
 
-    Only its successors are then due.
+    Only its successors are then due. As END, it drops the tasks that have not finished.
     """
     nodes = scope.plan.nodes
     if node is None:
@@ -109,12 +109,18 @@ def update_as(scope: Scope, values: Any, node: str | None, ran: set[str]) -> Wor
                 " of them the update is from."
             )
         node = ran.pop() if ran else START
-    if node not in nodes:
+    if node == END and values is not None:
+        raise InvalidUpdateError("as_node=END drops what is due and writes nothing. Give it None.")
+    if node not in nodes and node != END:
         raise InvalidUpdateError(
             f'as_node is "{node}", which is not a node.{did_you_mean(node, nodes)}'
         )
-    task = Task(scope, nodes[node], scope.step + 1 if scope.last else 0, "update", None)
+    step = scope.step + 1 if scope.last else 0
+    task = Task(scope, nodes[START if node == END else node], step, "update", None)
     task.start = time()
+    if node == END:
+        scope.due = ()
+        return scope.close_step([*scope.finished.values(), task], "update")
     task.writes, gotos = read_output(task, isolated(values), node)
     task.hops = [*gotos, *task.plan.fixed]
     task.after = _applied(scope, task)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from edgewise.engine.hooks import Hooks, NodeFunction
     from edgewise.engine.restore import Saved
+    from edgewise.engine.saver import Saver
     from edgewise.engine.task import Task
     from edgewise.graph.routes import Plan
     from edgewise.telemetry.spans import Spans
@@ -40,6 +41,15 @@ class Settings:
         self.limit: int = self._positive("recursion_limit") or DEFAULT_LIMIT
         self.concurrency = self._positive("max_concurrency")
 
+    def over(self, defaults: Mapping[str, Any]) -> Settings:
+        """Those of a subgraph node with `defaults`, over which what the caller has set wins."""
+        if not defaults:
+            return self
+        config = self.config.copy()
+        if self.limit == DEFAULT_LIMIT:
+            del config["recursion_limit"]
+        return Settings(config, None, defaults, self)
+
     def _positive(self, name: str) -> int | None:
         value: int | None = self.config.get(name)
         if value is not None and not (isinstance(value, int) and value > 0):
@@ -54,11 +64,18 @@ _CONFIG_KEYS = {
 
 
 def merged(*configs: Mapping[str, Any]) -> dict[str, Any]:
-    """Later configs win. A key that no config has at its top belongs under `configurable`."""
+    """Later configs win, but add to `metadata` and `tags`.
+
+    A key that no config has at its top belongs under `configurable`.
+    """
     configurable: dict[str, Any] = {}
     result: dict[str, Any] = {}
     for config in configs:
         for key, value in config.items():
+            if key == "metadata":
+                value = {**result.get(key, {}), **(value or {})}
+            elif key == "tags":
+                value = [*dict.fromkeys([*result.get(key, ()), *(value or ())])]
             (result if key in _CONFIG_KEYS else configurable)[key] = value
         configurable |= config.get("configurable") or {}
     return result | {"configurable": configurable}
@@ -67,12 +84,19 @@ def merged(*configs: Mapping[str, Any]) -> dict[str, Any]:
 class Run:
     """One call of `invoke` or `stream`, from the caller's side until the graph rests."""
 
-    def __init__(self, hooks: Hooks | None, loop: AbstractEventLoop | None, store: Any) -> None:
+    def __init__(
+        self,
+        hooks: Hooks | None,
+        loop: AbstractEventLoop | None,
+        store: Any,
+        saver: Saver | None = None,
+    ) -> None:
         self.hooks = hooks
         self.gate = hooks.gate if hooks else None
         self.wrap = hooks.wrap if hooks else None
         self.loop = loop
         self.store = store
+        self.saver = saver
         self.log: RunWriter | None = None
         self.observers: list[Callable[[Plan, Crossing], None]] = []
         # What makes its tasks, if they are not plain ones.
@@ -81,6 +105,7 @@ class Run:
         # Whether values are stored only when a graph comes to rest.
         self.at_exit = False
         self.stopping = False
+        self.ended = False
         self.is_fork = False
         # How many steps the thread's earlier runs took.
         self.offset = 0

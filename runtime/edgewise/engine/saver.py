@@ -7,10 +7,12 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
+from weakref import WeakValueDictionary
 
 from edgewise.errors import StoreError
 
 if TYPE_CHECKING:
+    from edgewise.engine.run import Run
     from edgewise.trace.store import RunStore
 
 
@@ -21,6 +23,8 @@ class Saver:
         self._open = store if callable(store) else lambda: store
         self._store: RunStore | None = None
         self._lock = threading.Lock()
+        # The run of each thread's latest async call.
+        self.awaited: WeakValueDictionary[str, Run] = WeakValueDictionary()
 
     @property
     def store(self) -> RunStore:
@@ -32,6 +36,11 @@ class Saver:
     def delete_thread(self, thread_id: object) -> None:
         for run in self.store.runs(thread=str(thread_id)):
             self.store.delete(run.number)
+
+    async def adelete_thread(self, thread_id: object) -> None:
+        import asyncio
+
+        await asyncio.to_thread(self.delete_thread, thread_id)
 
     def close(self) -> None:
         with self._lock:

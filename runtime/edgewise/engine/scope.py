@@ -29,6 +29,7 @@ from edgewise.graph.state import Rejected, State, Writes
 from edgewise.graph.topology import START
 from edgewise.trace.records import Crossing, Hop, StepKind
 
+INTERRUPT = "__interrupt__"
 # How many steps before the limit are remembered, in order to name the cycle.
 RECENT = 200
 _COUNTING = Lock()
@@ -217,6 +218,15 @@ class Scope:
                 )
         return found
 
+    def announce_pause(self, pause: Paused) -> None:
+        self.emit("updates", {INTERRUPT: pause.interrupts})
+        if pause.interrupts:
+            self.emit("values", {**self.keys.shown(self._visible()), INTERRUPT: pause.interrupts})
+
+    def _visible(self) -> State:
+        """A graph inside another shows only its output keys."""
+        return self.keys.view(self.plan.output, self.state) if self.caller else self.state.copy()
+
     def announce_update(self, task: Task) -> None:
         task.announced = True
         if "updates" in self.streams and task.plan.name != START:
@@ -226,11 +236,9 @@ class Scope:
             self.emit("updates", {task.plan.name: shown(writes)})
 
     def _announce_values(self, tasks: Sequence[Task] | None = None) -> None:
-        """Unless `tasks` wrote nothing. A graph inside another shows only its output keys."""
+        """Unless `tasks` wrote nothing."""
         if "values" in self.streams:
-            state = (
-                self.keys.view(self.plan.output, self.state) if self.caller else self.state.copy()
-            )
+            state = self._visible()
             if tasks is None or any(key in state for task in tasks for key, _ in task.writes):
                 self.emit("values", self.keys.shown(state))
 
@@ -285,6 +293,5 @@ class Scope:
     def run_subgraph(self, task: Task, input: Any) -> Work[Any]:
         assert task.plan.subgraph
         yield WIDE
-        return (
-            yield from run_subgraph(Scope(self.run, task.plan.subgraph, self.settings, task), input)
-        )
+        inner = Scope(self.run, task.plan.subgraph, self.settings.over(task.plan.defaults), task)
+        return (yield from run_subgraph(inner, input))

@@ -8,6 +8,7 @@ from edgewise.engine.borrowed import Borrowed
 from edgewise.engine.drivers import Work
 from edgewise.engine.outputs import handed_up, input_writes
 from edgewise.engine.restore import Saved, take_up
+from edgewise.engine.signals import Paused
 from edgewise.graph.commands import Command
 from edgewise.graph.state import Writes, isolated
 
@@ -27,7 +28,12 @@ def run_inside(scope: Scope, writes: Writes) -> Work[None]:
         if (saved or scope.caller.attempts) and scope.recorder and scope.recorder.borrowed:
             scope.recorder.borrowed.mark()
         yield from scope.start(writes)
-    yield from scope.steps_to_rest()
+    try:
+        yield from scope.steps_to_rest()
+    except Paused as pause:
+        if pause.interrupts:
+            scope.announce_pause(pause)
+        raise
     if log:
         log.leave(scope.path)
 

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 # A simple router that has proved quicker than a change of thread is called on the event loop.
 QUICK_SECONDS = 0.0001
+# The key of `configurable` that tells a node's config from one written by hand.
+FROM_A_NODE = "__edgewise_node"
 
 
 class Task:
@@ -78,8 +80,11 @@ class Task:
         config = self.scope.settings.config
         offset = 0 if self.scope.path else self.scope.run.offset
         own = {"langgraph_node": self.plan.name, "langgraph_step": self.step + offset}
-        metadata = {**(config.get("metadata") or {}), **self.plan.metadata, **own}
-        return {**config, "configurable": {**config["configurable"]}, "metadata": metadata}
+        metadata = {**config.get("metadata", {}), **self.plan.metadata, **own}
+        if "thread_id" in config["configurable"]:
+            metadata.setdefault("thread_id", config["configurable"]["thread_id"])
+        configurable = {**config["configurable"], FROM_A_NODE: True}
+        return {**config, "configurable": configurable, "metadata": metadata}
 
     @property
     def runtime(self) -> Runtime[Any]:

@@ -99,6 +99,7 @@ class StateGraph(Generic[StateT]):
             tuple(policies or ()),
             seconds,
             dict(metadata or {}),
+            action.defaults if isinstance(action, CompiledGraph) else {},
         )
         self._shown[name] = Node(
             name,

@@ -74,6 +74,8 @@ class NodePlan:
     retries: tuple[RetryPolicy, ...] = ()
     timeout: float | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    # What `with_config` gave its subgraph.
+    defaults: Mapping[str, Any] = field(default_factory=dict)
     fixed: tuple[Hop, ...] = ()
     routes: tuple[Route, ...] = ()
     awaits: bool = False

@@ -144,7 +144,7 @@ class SqliteBackend:
             return self._damaged(error)
         too_big = isinstance(error, OverflowError) and "INT_MAX" in str(error)
         advice = _ADVICE.get(sqlite3.SQLITE_TOOBIG if too_big else code, "")
-        return StoreError(f"Cannot use the run store {self._path}: {error}.{advice}")
+        return StoreError(f"Cannot use the run store {self._path or 'in memory'}: {error}.{advice}")
 
     @contextmanager
     def _access(self) -> Iterator[None]:

@@ -121,3 +121,29 @@ def test_a_finished_siblings_change_in_place_is_stored_at_the_exit():
     graph = builder.compile(InMemorySaver())
     graph.invoke({"value": []}, THREAD, durability="exit")
     assert graph.invoke(Command(resume=None), THREAD)["value"] == ["b"]
+
+
+def test_metadata_and_tags_add_up_over_defaults_and_calls():
+    graph = line(a=lambda state, config: {"value": config}).compile(InMemorySaver())
+    graph = graph.with_config(tags=["app"], metadata={"team": "support"})
+    config = graph.invoke({}, {**THREAD, "tags": ["call"], "metadata": {"user": 7}})["value"]
+    assert config["tags"] == ["app", "call"]
+    assert config["metadata"].items() >= {"team": "support", "user": 7, "thread_id": "t"}.items()
+
+
+def test_a_subgraph_node_keeps_its_own_config_unless_the_caller_sets_it():
+    inner = line(a=lambda state, config: {"value": config["configurable"]["model"]}, b=says("b"))
+    graph = line(inner=inner.compile().with_config(configurable={"model": "small"})).compile()
+    assert graph.invoke({})["value"] == "small"
+    assert graph.invoke({}, {"configurable": {"model": "large"}})["value"] == "large"
+    graph = line(inner=inner.compile().with_config(model="small", recursion_limit=1)).compile()
+    with pytest.raises(GraphRecursionError, match="inner::b"):
+        graph.invoke({})
+    assert graph.invoke({}, {"recursion_limit": 2})["log"] == ["b"]
+
+
+def test_a_subgraphs_question_is_streamed_under_its_namespace_too():
+    graph = line(inner=line(a=lambda state: interrupt("?")).compile()).compile(InMemorySaver())
+    events = graph.stream({}, THREAD, subgraphs=True)
+    asked = [(namespace, update["__interrupt__"][0].value) for namespace, update in events]
+    assert asked == [(("inner:1",), "?"), ((), "?")]

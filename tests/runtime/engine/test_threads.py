@@ -1,5 +1,8 @@
+import asyncio
 import os
+import threading
 from collections import Counter
+from typing import TypedDict
 
 import pytest
 from hypothesis import given, settings
@@ -209,3 +212,95 @@ def test_a_subgraph_that_ended_before_its_router_failed_does_not_run_again_when_
         graph.invoke({"log": ["start"]}, THREAD, durability="exit")
     assert graph.invoke(None, THREAD, durability="exit")["log"] == ["start", "two"]
     assert calls == ["one"]
+
+
+def test_a_command_may_start_a_thread_with_its_update_alone():
+    graph = line(a=says("a")).compile(InMemorySaver())
+    with pytest.raises(ResumeError, match="no run to resume"):
+        graph.invoke(Command(resume="yes"), THREAD)
+    with pytest.raises(ResumeError, match="goto"):
+        graph.invoke(Command(goto="a"), THREAD)
+    assert graph.invoke(Command(update={"log": ["first"]}), THREAD)["log"] == ["first", "a"]
+
+
+def test_an_update_as_end_drops_what_is_unfinished_and_keeps_the_rest():
+    builder = side_by_side(a=says("a"), b=asks).add_node("after", says("after"))
+    graph = builder.add_edge("a", "after").compile(InMemorySaver())
+    graph.invoke({}, THREAD)
+    with pytest.raises(GraphError, match="Give it None"):
+        graph.update_state(THREAD, {"n": 1}, as_node=END)
+    state = graph.get_state(graph.update_state(THREAD, None, as_node=END))
+    assert (state.values, state.next, state.interrupts) == ({"log": ["a"]}, ("after",), ())
+    graph.update_state(THREAD, None, as_node=END)
+    assert graph.checkpointer.store.run("last").status == "done"
+    assert graph.invoke(None, THREAD) == {"log": ["a"]}
+
+
+@pytest.mark.parametrize("turns", [1, 30])
+def test_two_graphs_that_share_a_thread_keep_each_others_keys(turns):
+    class Counted(TypedDict):
+        count: int
+
+    saver = InMemorySaver()
+    chat = line(a=says("a")).compile(saver)
+    counter = line(Counted, a=lambda state: {"count": state.get("count", 0) + 1}).compile(saver)
+    chat.invoke({}, THREAD)
+    for _ in range(turns):
+        counter.invoke({}, THREAD)
+    assert counter.get_state(THREAD).values == {"count": turns}
+    assert chat.invoke({}, THREAD) == {"log": ["a", "a"]}
+    assert counter.invoke({}, THREAD) == {"count": turns + 1}
+
+
+@pytest.mark.parametrize(
+    ("config_for", "remembered"),
+    [(lambda config: THREAD, ["a", "a"]), (lambda config: config, ["a"]), (lambda _: None, ["a"])],
+)
+def test_a_called_graph_keeps_its_own_thread_if_that_is_named_by_hand(config_for, remembered):
+    inner = line(a=says("a")).compile(InMemorySaver())
+    outer = line(a=lambda state, config: {"value": inner.invoke({}, config_for(config))["log"]})
+    graph = outer.compile(InMemorySaver())
+    graph.invoke({}, THREAD)
+    assert graph.invoke({}, THREAD)["value"] == remembered
+
+
+@pytest.mark.parametrize("mode", ["updates", ["updates", "custom"]])
+def test_a_thread_takes_a_new_run_once_its_async_stream_is_left(mode):
+    graph = line(a=says("a"), b=says("b")).compile(InMemorySaver())
+
+    async def chat():
+        async for _ in graph.astream({}, THREAD, stream_mode=mode):
+            break
+        return await graph.ainvoke({}, THREAD)
+
+    assert asyncio.run(chat())["log"] == ["a", "a", "b"]
+
+
+def test_an_async_call_waits_for_the_blocking_node_of_a_cancelled_one():
+    entered, released = threading.Event(), threading.Event()
+
+    def slow(state):
+        entered.set()
+        released.wait()
+        return {"log": ["slow"]}
+
+    graph = line(slow=slow, b=says("b")).compile(InMemorySaver())
+
+    async def chat():
+        first = asyncio.create_task(graph.ainvoke({}, THREAD))
+        await asyncio.to_thread(entered.wait)
+        with pytest.raises(StoreError, match="busy"):
+            await graph.ainvoke({}, THREAD)
+        first.cancel()
+        await asyncio.wait([first])
+        asyncio.get_running_loop().call_soon(released.set)
+        return await graph.ainvoke(None, THREAD)
+
+    assert asyncio.run(chat())["log"] == ["slow", "b"]
+
+
+def test_a_deleted_thread_starts_afresh():
+    graph = line(a=says("a")).compile(InMemorySaver())
+    graph.invoke({}, THREAD)
+    asyncio.run(graph.checkpointer.adelete_thread("t"))
+    assert graph.invoke({}, THREAD)["log"] == ["a"]
