@@ -22,7 +22,7 @@ from edgewise.trace.log import RunLog
 from edgewise.trace.records import Note, RunInfo
 from edgewise.trace.rows import RowBuilder
 from edgewise.trace.sqlite import SqliteBackend
-from edgewise.trace.writer import RunWriter, Writes, storable
+from edgewise.trace.writer import SUMMARY_LENGTH, RunWriter, Writes, storable
 
 SHORTEST_PREFIX = 4
 LONGEST_NUMBER = 12
@@ -212,7 +212,8 @@ class RunStore:
         writer.withhold(withheld)
         id = os.urandom(8).hex()
         if fork and parent is not None:
-            summary = self.run(parent).summary
+            source = self.run(parent)
+            summary = _summary(self.log(parent, parent_steps)) if source.fork else source.summary
         else:
             summary = writer.open_with(state or {}, input)
         columns = {
@@ -235,7 +236,13 @@ class RunStore:
         first, writer.row = writer.row.build(), RowBuilder()
         columns["number"] = self._backend.add_run(columns, first, newest)
         writer.info = self._info(columns)
+        if fork:
+            writer.on_edit = partial(self._list_anew, writer.info.number)
         return writer
+
+    def _list_anew(self, number: int) -> None:
+        update = "UPDATE runs SET summary = ? WHERE number = ?"
+        self._backend.change(number, update, (_summary(self.log(number)), number))
 
     def reopen(self, ref: RunRef) -> RunWriter:
         """Takes a run in order to go on with it."""
@@ -305,6 +312,17 @@ def code_changes(log: RunLog) -> list[Note]:
     """The moments at which a run was resumed with other code. A fork's parent's do not count."""
     notes = (note for note in log.notes if note.kind == CODE_NOTE and not note.task)
     return [note for note in notes if note.time >= log.info.started]
+
+
+def _summary(log: RunLog) -> str:
+    """A fork's input, led by the values that were changed from outside."""
+    values = dict(log.input)
+    for step in log.steps_at(""):
+        if step.kind != "step":
+            changed = {key: value for key, value in log.state(step).items() if key in step.changed}
+            values = changed | values | changed
+    texts = (f"{key}: {value.preview(SUMMARY_LENGTH)}" for key, value in values.items())
+    return ", ".join(texts)[:SUMMARY_LENGTH]
 
 
 def _text(run: RunInfo) -> str:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -41,6 +41,8 @@ class RunWriter:
 
     info: RunInfo
     before: RunInfo | None = None
+    # Called once a change from outside is stored, until the run takes a step of its own.
+    on_edit: Callable[[], None] | None = None
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
@@ -51,7 +53,7 @@ class RunWriter:
         self._committing = threading.Lock()
         self._timer: threading.Timer | None = None
         self._fault: BaseException | None = None
-        self._finished = False
+        self._finished = self._edited = False
         self._tokens: dict[str, StreamRedactor] = {}
         self._warned: set[str] = set()
         self.row = RowBuilder()
@@ -224,6 +226,10 @@ class RunWriter:
             if waiting or deferred or extra is not None or kind != "step":
                 record += (kind, waiting, deferred, None if extra is None else self._whole(extra))
             self.row.add_step(record)
+            if kind == "step":
+                self.on_edit = None
+            else:
+                self._edited = True
         if commit:
             self.flush()
         return in_place
@@ -281,12 +287,15 @@ class RunWriter:
             raise StoreError(str(self._fault) or "Storing the run was interrupted.")
         with self.lock:
             row, self.row = self.row, RowBuilder()
+            edited, self._edited = self._edited and self.on_edit, False
         if row.records and not self._finished:
             try:
                 self.append(row.build())
             except BaseException as error:
                 self._fault = error
                 raise
+            if edited:
+                edited()
 
     def _flush_soon(self) -> None:
         def flush() -> None:

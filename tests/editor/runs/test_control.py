@@ -167,6 +167,21 @@ def test_a_fork_goes_its_own_way_and_leaves_the_run_alone(lab):
     assert lab.path(first.run) == SMALL_PATH
 
 
+def test_a_fork_is_listed_under_what_was_changed(lab):
+    first = lab.send(PLAIN)
+    other_input = lab.send(Fork(first.run, 0, {"mode": "other"}))
+    edited_later = lab.send(Fork(other_input.run, 1, {"size": "large"}))
+    unedited = lab.send(Fork(other_input.run, 0, edition=0))
+
+    with lab.store() as store:
+        assert [store.run(r.run).summary for r in (first, other_input, edited_later, unedited)] == [
+            'mode: "plain"',
+            'mode: "other"',
+            'size: "large", mode: "other"',
+            'mode: "plain"',
+        ]
+
+
 def test_a_fork_adds_only_its_own_crossings_to_coverage(lab):
     def counts():
         with lab.store() as store:
