@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import click
 
 from edgewise.host.protocol import Start
-from edgewise.project import Target
+from edgewise.project import ProjectError, Target
 from edgewise_editor.cli.following import follow, site_option
 from edgewise_editor.cli.options import (
     PATH,
@@ -77,7 +77,10 @@ def _run_cases(target: Target, path: Path, python: str | None, like: Start, site
 
     from edgewise_editor.runs.cases import read_cases, run_cases
 
-    cases, rows = read_cases(path), []
+    try:
+        cases, rows = read_cases(path), []
+    except ProjectError as error:
+        raise click.BadParameter(str(error), param_hint="--cases") from error
     console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
     verdicts = run_cases(target, cases, python, like, site)
     for verdict in track(verdicts, "Cases", len(cases), console=console):
