@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QTextCursor
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QTextCursor
 
 from edgewise_editor.panels.code.completion import Completion, before_cursor
 from edgewise_editor.panels.code.source_view import SourceView
@@ -12,7 +12,7 @@ from edgewise_editor.panels.code.syntax import indent_unit, next_indent
 
 Key = Qt.Key
 _SHIFT = Qt.KeyboardModifier.ShiftModifier
-_FOR_THE_POPUP = (Key.Key_Return, Key.Key_Enter, Key.Key_Tab, Key.Key_Backtab, Key.Key_Escape)
+_INDENTING = (Key.Key_Return, Key.Key_Enter, Key.Key_Tab, Key.Key_Backtab, Key.Key_Backspace)
 
 
 class CodeEditor(SourceView):
@@ -53,9 +53,9 @@ class CodeEditor(SourceView):
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if self._completion and self._completion.showing and event.key() in _FOR_THE_POPUP:
-            event.ignore()
-        elif event.key() == Key.Key_Escape:
+        if self._completion and self._completion.takes(event):
+            return
+        if event.key() == Key.Key_Escape:
             self.escaped.emit()
         elif event.key() == Key.Key_Home and not event.modifiers() & ~_SHIFT:
             self._go_home(selecting=event.modifiers() == _SHIFT)
@@ -64,8 +64,11 @@ class CodeEditor(SourceView):
             line = before_cursor(self.textCursor())
             if event.text() == "." and not line[-2:-1].isdigit() and "#" not in line:
                 self.complete()
-            elif self._completion:
-                self._completion.follow()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if self._completion:
+            self._completion.dismiss()
 
     def _go_home(self, *, selecting: bool) -> None:
         """Go to where the line's text starts, and from there to its very start."""
@@ -79,7 +82,7 @@ class CodeEditor(SourceView):
     def _indent(self, event: QKeyEvent) -> bool:
         """Handle a key that has to do with indentation, and say whether it was one."""
         cursor, key = self.textCursor(), event.key()
-        if key not in (*_FOR_THE_POPUP, Key.Key_Backspace):
+        if key not in _INDENTING:
             return False
         unit, before = indent_unit(self.source) if self.is_python else "  ", before_cursor(cursor)
         if key in (Key.Key_Return, Key.Key_Enter):
