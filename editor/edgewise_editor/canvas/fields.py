@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from edgewise_editor.canvas.surface import Surface
 
 ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+NARROWEST = 120
 
 
 class InPlaceEditor(QObject):
@@ -86,11 +87,12 @@ class InPlaceEditor(QObject):
         if rect is None:
             return
         if isinstance(self.item, str):
-            rect = rect._replace(left=rect.left + TEXT_LEFT - 7, right=rect.right - 6)
+            text = rect._replace(left=rect.left + TEXT_LEFT - 7, right=rect.right - 6)
+            rect = text if camera.rect_in_widget(text).width() >= NARROWEST else rect
         shown = camera.rect_in_widget(rect).toRect()
         # On a card the field hides both lines of text.
         line = max(26, min(40, shown.height() - 10))
         height = max(shown.height(), 80) if isinstance(self.item, Note) else line
-        box = QRect(0, 0, max(shown.width(), 140), height)
+        box = QRect(0, 0, max(shown.width(), NARROWEST), height)
         box.moveCenter(shown.center())
         self.field.setGeometry(box)

@@ -127,10 +127,10 @@ class Surface(QWidget):
         self.scene.breakpoints, self.scene.pinned = frozenset(breakpoints), frozenset(pinned)
         self.update()
 
-    def set_covered(self, rect: QRect) -> None:
-        """Messages hide this part of the screen. A fitted graph moves out from under them."""
+    def set_covered(self, rect: QRect, *, give_way: bool = True) -> None:
+        """Messages hide this part of the screen. A fitted graph may move out from under them."""
         self.covered = rect.translated(-self.mapToGlobal(QPoint())) & self.rect()
-        if self.camera.fitted and self.hidden_by(QRectF(self.covered), self.camera):
+        if give_way and self.camera.fitted and self.hidden_by(QRectF(self.covered), self.camera):
             self._refit()
         self.anchors.arrange()
         self.update()

@@ -191,7 +191,10 @@ class Window(QMainWindow):
         self.node_palette.chosen.connect(self.gestures.add)
         for escaped in (self.code.editor.escaped, self.inspector.escaped):
             escaped.connect(lambda: self.stage.page.setFocus())
-        self.banners.covered.connect(canvas.set_covered)
+        # Half-typed code is an error at every other key, and must not push the graph about.
+        self.banners.covered.connect(
+            lambda rect: canvas.set_covered(rect, give_way=not self.code.editor.hasFocus())
+        )
         self.inspector.wanted.connect(self._show_inspector)
         self.state.list.itemActivated.connect(self.inspector.take_focus)
         canvas.dropped.connect(

@@ -1,5 +1,6 @@
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QInputMethodEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QListWidget
 
 from edgewise.graph.topology import Edge
 
@@ -87,12 +88,48 @@ def test_keys_indent_dedent_and_comment(user):
     )
 
 
+def test_the_graph_stays_put_under_the_message_about_half_typed_code(user):
+    before = user.canvas.point_of("send")
+    user.press("Ctrl+2", "Ctrl+End")
+    user.type("def a_function_that_has_no_brackets_yet")
+    user.wait_until(lambda: "Syntax error" in user.messages)
+    user.settle()
+    assert user.canvas.hidden_by(QRectF(user.canvas.covered), user.canvas.camera)
+    assert user.canvas.point_of("send") == before
+
+
+def offered(user):
+    names = user.window.code.editor.findChild(QListWidget)
+    user.wait_until(names.isVisible, timeout=60_000)
+    return names
+
+
+def test_completions_narrow_and_are_picked_or_dismissed_by_keyboard(user):
+    editor = user.window.code.editor
+    user.press("Ctrl+2", "Ctrl+End")
+    user.type("builder.")
+    names = offered(user)
+    assert not names.findItems("_", Qt.MatchFlag.MatchStartsWith)
+    assert editor.rect().contains(names.geometry())
+    user.type("add_")
+    assert names.item(names.count() - 1).text().startswith("add_")
+    user.press("Down", "Tab")
+    assert editor.source.endswith("builder.add_edge")
+    for leave in ("Esc", "Home", "Ctrl+1"):
+        user.press("End", "Return")
+        user.type("builder.")
+        offered(user)
+        user.press(leave)
+        assert names.isHidden()
+        assert editor.hasFocus() == (leave != "Ctrl+1")
+
+
 def test_a_dot_offers_completions_without_running_the_project(user, triage):
     trap = triage.with_name("trap.py")
     trap.write_text("open(__file__ + '.ran', 'w')\ndef sprung(): pass\n")
     user.press("Ctrl+2", "Ctrl+End")
     user.type("import trap\ntrap.sp")
-    user.wait_until(lambda: QApplication.activePopupWidget() is not None, timeout=60_000)
+    offered(user)
     user.press("Return")
     assert user.window.code.editor.source.endswith("trap.sprung")
     assert not trap.with_suffix(".py.ran").exists()
