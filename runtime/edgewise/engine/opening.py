@@ -52,6 +52,9 @@ class Place:
         self.run: RunInfo | None = None
         if ref := run or (None if named else configurable.get("run_id")):
             self.run = store.run(ref)
+            if named and self.thread not in (None, self.run.thread):
+                point = configurable["checkpoint_id"]
+                raise ResumeError(f'Thread "{self.thread}" has no checkpoint "{point}".')
             self.thread = self.run.thread
         elif self.thread is not None:
             self.run = next(iter(store.runs(thread=self.thread, limit=1)), None)
@@ -91,14 +94,15 @@ def steps_before(log: RunLog) -> int:
 
 
 def begin(run: Run, plan: Plan, place: Place, origin: Origin, writes: Writes) -> dict[str, Any]:
-    """Starts a run on the thread, and gives the state that it starts from.
+    """Starts a run on the thread, and gives the state that it starts from."""
+    with place.store.succeeding(place.run if place.is_newest else None):
+        return _begin(run, plan, place, origin, writes)
 
-    Keys that the graph lacks stay in the store, for another graph that shares the thread.
-    """
+
+def _begin(run: Run, plan: Plan, place: Place, origin: Origin, writes: Writes) -> dict[str, Any]:
+    # Keys that the graph lacks stay in the store, for another graph that shares the thread.
     log, state, others, parent = place.log(), {}, {}, None
     if log:
-        if log.info.status == "running" and place.is_newest:
-            raise Busy(f'Thread "{place.thread}" is busy with run {log.info.number}.')
         values = log.state()
         state = restored_state(values, plan, replaced_keys(plan, writes))
         last = log.last_step()
@@ -136,6 +140,8 @@ def reopen(run: Run, plan: Plan, place: Place, origin: Origin, replaced: Collect
     if not forks:
         run.log = store.reopen(number)
     with refusal_undone(run):
+        if place.is_newest and store.runs(thread=place.thread, limit=1)[0].number != number:
+            raise Busy(f'Another run has just started on thread "{place.thread}".')
         log = store.log(number, place.steps)
         run.offset = steps_before(log)
         if log.last_step():

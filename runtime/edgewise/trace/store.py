@@ -3,7 +3,8 @@
 import json
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property, partial
 from itertools import islice
@@ -185,11 +186,14 @@ class RunStore:
 
     def delete(self, ref: RunRef) -> None:
         """Deletes a run. What later runs build on stays until they are deleted too."""
-        number = self._claim(ref)
-        try:
+        with self._claimed(ref) as number:
             self._backend.delete_run(number)
-        finally:
-            self._backend.release(number)
+
+    def succeeding(self, newest: RunInfo | None) -> AbstractContextManager[object]:
+        """Keeps a thread's newest run as it is, while the next one begins from its state."""
+        if newest and newest.status == "running":
+            raise Busy(f'Thread "{newest.thread}" is busy with run {newest.number}.')
+        return self._claimed(newest.number) if newest else nullcontext()
 
     def begin(
         self,
@@ -269,6 +273,14 @@ class RunStore:
             writer.flush()
             update = "UPDATE runs SET topology = ?, source = ? WHERE number = ?"
             self._backend.change(number, update, (*new, number))
+
+    @contextmanager
+    def _claimed(self, ref: RunRef) -> Iterator[int]:
+        number = self._claim(ref)
+        try:
+            yield number
+        finally:
+            self._backend.release(number)
 
     def _claim(self, ref: RunRef) -> int:
         number: int = self._find(ref)["number"]

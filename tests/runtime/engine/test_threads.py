@@ -2,6 +2,7 @@ import asyncio
 import os
 import threading
 from collections import Counter
+from contextlib import suppress
 from typing import TypedDict
 
 import pytest
@@ -21,6 +22,7 @@ from edgewise import (
     interrupt,
 )
 from edgewise.engine.hooks import Hooks
+from edgewise.trace.store import RunStore
 from tests.runtime.graphs import THREAD, State, edges, line, says, side_by_side
 from tests.runtime.random_graphs import UNATTENDED, random_graph
 
@@ -304,3 +306,37 @@ def test_a_deleted_thread_starts_afresh():
     graph.invoke({}, THREAD)
     asyncio.run(graph.checkpointer.adelete_thread("t"))
     assert graph.invoke({}, THREAD)["log"] == ["a"]
+
+
+def test_a_checkpoint_of_another_thread_is_refused():
+    graph = line(a=says("a")).compile(InMemorySaver())
+    graph.invoke({}, THREAD)
+    theirs = {"configurable": graph.get_state(THREAD).config["configurable"] | {"thread_id": "u"}}
+    for use in (graph.get_state, lambda config: graph.invoke({}, config)):
+        with pytest.raises(ResumeError, match='Thread "u" has no checkpoint'):
+            use(theirs)
+
+
+@pytest.mark.parametrize("overtaken", ["begin", "reopen"])
+def test_of_new_input_and_an_update_at_once_none_is_accepted_and_then_lost(monkeypatch, overtaken):
+    graph, accepted = line(a=lambda state: None).compile(InMemorySaver()), []
+    graph.invoke({}, THREAD)
+    calls = {
+        "begin": lambda: graph.invoke({"log": ["begin"]}, THREAD),
+        "reopen": lambda: graph.update_state(THREAD, {"log": ["reopen"]}),
+    }
+
+    def attempt(name):
+        with suppress(StoreError):
+            calls.pop(name)()
+            accepted.append(name)
+
+    original = getattr(RunStore, overtaken)
+
+    def late(store, *arguments, **options):
+        attempt(*calls)
+        return original(store, *arguments, **options)
+
+    monkeypatch.setattr(RunStore, overtaken, late)
+    attempt(overtaken)
+    assert graph.get_state(THREAD).values["log"] == accepted != []

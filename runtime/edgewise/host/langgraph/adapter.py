@@ -10,7 +10,7 @@ from langgraph.errors import GraphInterrupt
 from langgraph.types import Command, Send
 
 from edgewise.engine.context import note
-from edgewise.errors import Busy, ResumeError
+from edgewise.errors import ResumeError
 from edgewise.graph.topology import SEPARATOR
 from edgewise.host.adapter import Watch
 from edgewise.host.langgraph.alone import ROOT, Surroundings, needs_loop
@@ -42,17 +42,16 @@ class LangGraphAdapter:
         store, root = watch.store, Scope("", self._graph)
         earlier = [] if thread is None else store.runs(thread=thread, limit=1)
         parent, steps = None, 0
-        if earlier:
-            last = store.log(earlier[0].number)
-            if last.info.status == "running":
-                raise Busy(f'Thread "{thread}" is busy with run {last.info.number}.')
-            root.inherit(last, last.last_step())
-            parent, steps = last.info.number, len(last.steps)
         writes = input.items() if isinstance(input, dict) else [(ROOT, input)]
         secrets = secrets_in(self._graph, writes)
-        writer = store.begin(
-            watch.origin, thread, writes, parent, steps, newest=parent, withheld=secrets
-        )
+        with store.succeeding(earlier[0] if earlier else None):
+            if earlier:
+                last = store.log(earlier[0].number)
+                root.inherit(last, last.last_step())
+                parent, steps = last.info.number, len(last.steps)
+            writer = store.begin(
+                watch.origin, thread, writes, parent, steps, newest=parent or 0, withheld=secrets
+            )
         return self._drive(input, root, None, writer, watch)
 
     def resume(self, run: str, answers: Mapping[str, Any], watch: Watch) -> Any:
