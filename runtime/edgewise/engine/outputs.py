@@ -29,6 +29,9 @@ def checked_writes(
     """The writes in an update. A key that the state lacks is an error, unless it is `ignored`."""
     if plan.keys.whole and isinstance(update, dict) and update.keys() != {WHOLE}:
         return [(WHOLE, update)]
+    if type(update).__module__ == "langgraph.types":
+        name = type(update).__name__
+        raise InvalidUpdateError(f"{who} gave LangGraph's {name}. Import it from edgewise.{place}")
     pairs = () if update is None else pairs_of(update)
     if pairs is None:
         raise InvalidUpdateError(

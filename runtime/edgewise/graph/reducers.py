@@ -46,6 +46,12 @@ def add_messages(old: Any, new: Any) -> list[Any]:
                 "role": {"human": "user", "ai": "assistant"}.get(role, role),
                 "content": content,
             }
+        if getattr(message, "type", None) == "remove":
+            # LangChain's `RemoveMessage`.
+            if message.id == "__remove_all__":
+                messages, places = [], None
+                continue
+            message = {"__remove__": message.id}
         if isinstance(message, dict) and message.keys() == {"__remove__"}:
             gone = message["__remove__"]
             for place, kept in enumerate(messages):

@@ -4,6 +4,7 @@ import asyncio
 from typing import Annotated, Any, TypedDict
 
 import pytest
+from langgraph.types import Command as TheirCommand
 
 from edgewise import (
     START,
@@ -37,6 +38,7 @@ def test_invoke_with_a_stream_mode_gives_the_list_of_events():
         (lambda b: b.add_node("c", says("c"), cache_policy=object()), "cache_policy"),
         (lambda b: StateGraph(State, config_schema=State), "config_schema"),
         (lambda b: StateGraph(dict, input_schema=State), "plain dict"),
+        (lambda b: b.compile().invoke(TheirCommand(resume=1)), "LangGraph's Command"),
         (lambda b: b.compile().invoke({}, version="v2"), "version='v2'"),
         (lambda b: b.compile().invoke({}, durability="never"), "durability"),
         (lambda b: b.compile().stream({}, stream_mode="messages"), '"messages"'),

@@ -1,6 +1,8 @@
 from typing import Annotated, TypedDict
 
 import pytest
+from langchain_core.messages import RemoveMessage
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 from edgewise import InvalidUpdateError, MessagesState, Remove, add_messages, append, merge
 from tests.runtime.graphs import line
@@ -51,3 +53,9 @@ def test_a_message_is_replaced_or_removed_by_its_id():
     old = [{"id": "1", "content": "a"}, {"id": "2", "content": "b"}]
     new = [Remove("1"), {"id": "2", "content": "c"}, {"id": "3"}, {"id": "3", "content": "d"}]
     assert add_messages(old, new) == [{"id": "2", "content": "c"}, {"id": "3", "content": "d"}]
+
+
+def test_langchains_remove_message_takes_out_one_message_or_all():
+    old = [{"id": "1"}, {"id": "2"}]
+    assert add_messages(old, RemoveMessage(id="1")) == [{"id": "2"}]
+    assert add_messages(old, [RemoveMessage(id=REMOVE_ALL_MESSAGES), {"id": "2"}]) == [{"id": "2"}]
