@@ -15,10 +15,12 @@ from edgewise_codegen.edits.kinds import (
     Reconnect,
     SplitJoin,
 )
+from edgewise_codegen.edits.lookup import where
 from edgewise_codegen.edits.mentions import remove_mentions, respell, spelling
 from edgewise_codegen.edits.nodes import create_node
 from edgewise_codegen.edits.removal import Parts, join_items, remove_parts
 from edgewise_codegen.edits.shape import describe, join_of, router_id, shown
+from edgewise_codegen.edits.side_uses import rename_side_uses, works_out_goto
 from edgewise_codegen.edits.step import Step
 from edgewise_codegen.edits.tables import TableChange, change_table, mentions_of
 from edgewise_codegen.model import Call, Site
@@ -179,6 +181,13 @@ def _move_jump(step: Step, edge: Edge, moved: Edge, routers: list[Router]) -> No
     named = [m for m in named if m.role in (edge.kind, "declared", "listed", "table")]
     listed = [m for router in routers for m in mentions_of(step, router, "listed", "table")]
     listed += [m for m in step.code.mentions if m.role == "declared" and m.owner in owners]
+    if named and all(works_out_goto(step, mention) for mention in named):
+        raise EditRefused(
+            f"{shown(edge.source)} works out its goto, and {where(named[0].use)} only declares it."
+            " Change that code."
+        )
+    taken = any(m.node == moved.target for owner in owners for m in step.owned.get(owner, ()))
+    rename_side_uses(step, named, edge.target, moved.target, follow=not taken)
     if any(mention.node == moved.target for mention in listed):
         remove_mentions(step, (mention for mention in named if mention.role != edge.kind))
         named = [mention for mention in named if mention.role == edge.kind]

@@ -16,7 +16,9 @@ from edgewise_codegen.files import SourceFile, may_hold
 from edgewise_codegen.model import ReadError, Site, Source
 
 _MOST_FILES = 2000
-_METHODS = ("invoke", "ainvoke", "stream", "astream", "update_state", "aupdate_state", "compile")
+_SYNC = ("invoke", "stream", "update_state", "get_state", "get_state_history")
+_METHODS = frozenset((*_SYNC, *(f"a{name}" for name in _SYNC), "astream_events", "compile"))
+_METHOD = re.compile(rf"\.\s*(?:{'|'.join(_METHODS)})\b")
 
 
 def outside_user(step: Step, source: Source, name: str) -> Path | None:
@@ -28,21 +30,32 @@ def outside_user(step: Step, source: Source, name: str) -> Path | None:
     )
 
 
-def calls_on_graph(step: Step, word: str) -> Iterator[tuple[Site, ast.Call]]:
-    """Calls such as `graph.invoke(...)` near `word`, in the graph's module and its importers."""
-    home = step.code.creation.site.source
-    names = {home.path.stem}
-    with suppress(ReadError):
-        if _imports(SourceFile.read(home.path.with_name("__init__.py")).text, names):
-            names.add(home.path.parent.name)
-    sources = [home]
+def importers(step: Step, word: str) -> list[Source]:
+    """The modules that hold `word`, import the graph's module and build no graph themselves."""
+    home, names = step.code.creation.site.source, _module_names(step)
+    sources = []
     for path, text in unread_modules(step, home, word) if home.path.suffix else ():
         if _imports(text, names) and "StateGraph" not in text:
             with suppress(ReadError):
                 sources.append(step.files.source(path))
-    for source in sources:
+    return sources
+
+
+def _module_names(step: Step) -> set[str]:
+    """What the graph is imported from: its module, and a package that passes it on."""
+    path = step.code.creation.site.source.path
+    with suppress(ReadError):
+        if _imports(SourceFile.read(path.with_name("__init__.py")).text, {path.stem}):
+            return {path.stem, path.parent.name}
+    return {path.stem}
+
+
+def calls_on_graph(step: Step, others: list[Source]) -> Iterator[tuple[Site, ast.Call]]:
+    """Calls such as `graph.invoke(...)`, in the graph's module and in these importers."""
+    names = _module_names(step)
+    for source in (step.code.creation.site.source, *others):
         binding = cache(partial(syntax.binding, source))
-        statements = {s for method in _METHODS for s in syntax.statements_with(source, method)}
+        statements = syntax.statements_matching(source, _METHOD)
         for statement, call in ((s, node) for s in statements for node in syntax.compounds(s)):
             match call:
                 case ast.Call(ast.Attribute(owner, method)) if method in _METHODS:

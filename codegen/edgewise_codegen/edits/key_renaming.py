@@ -5,7 +5,10 @@ import re
 
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.draft import Draft
+from edgewise_codegen.edits.importers import importers
+from edgewise_codegen.edits.key_reads import state_name
 from edgewise_codegen.edits.key_uses import (
+    class_uses,
     key_uses,
     payload_keys,
     sharing_state,
@@ -18,7 +21,7 @@ from edgewise_codegen.edits.lookup import code_of, every_graph, where
 from edgewise_codegen.edits.mentions import respell
 from edgewise_codegen.edits.prompts import rename_key_in_prompts
 from edgewise_codegen.edits.step import Step
-from edgewise_codegen.model import Definition, Place, Site
+from edgewise_codegen.model import Definition, Place, Site, Source
 
 _MOST_PLACES = 5
 
@@ -30,29 +33,46 @@ def rename_key(draft: Draft, edit: RenameKey) -> None:
     with draft.step(edit.graph) as step:
         check_new_key(step, new)
         _check_unshared(step, old)
-        functions = state_functions(step)
+        functions, others = state_functions(step), importers(step, old)
+        uses = [
+            *key_uses(step, with_helpers(step, functions), old),
+            *payload_keys(step, old, others),
+        ]
         for site in _declarations(step, functions, old):
             step.patch(site).replace(site.node, new)
-        for use in (*key_uses(step, with_helpers(step, functions), old), *payload_keys(step, old)):
+            schema = syntax.ancestors(site.source, site.statement)[0]
+            if isinstance(schema, ast.ClassDef):
+                uses += class_uses(site.at(schema), old, [*draft.module.sources.values(), *others])
+        for use in {use.node: use for use in uses}.values():
             _rename_use(step, use, old, new)
         rename_key_in_prompts(step, old, new)
         step.want.keys[new] = step.want.keys.pop(old)
-    look = draft.look(edit.graph)
-    forms = rf"""(["']){re.escape(old)}\1|{{{re.escape(old)}}}"""
-    word = re.compile(
-        forms + rf"|\.{re.escape(old)}\b(?!\()" * (look.code.state.kind != "typeddict")
-    )
-    named = {m.literal.place for m in look.code.mentions if m.node == old and m.literal}
-    places = [
-        f"{source.path.name}:{number}"
-        for source in draft.module.sources.values()
-        if old in source.text
-        for number, line in enumerate(source.text.split("\n"), 1)
-        if old in line and word.search(line) and Place(source.path, number, number) not in named
-    ]
-    if places:
+    if places := _left_behind(draft.look(edit.graph), old, functions, others):
         shown = ", ".join(places[:_MOST_PLACES]) + ", …" * (len(places) > _MOST_PLACES)
         draft.notices.append(f'"{old}" is still written at {shown}. See whether that is the key.')
+
+
+def _left_behind(look: Step, old: str, functions: list[Site], others: list[Source]) -> list[str]:
+    """The lines that still have a key's old name as a string, a field or a keyword."""
+    name = re.escape(old)
+    forms = [rf"""(["']){name}\1""", rf"{{{name}}}", rf"(?<![\w.]){name}=(?!=)"]
+    if look.code.state.kind != "typeddict":
+        forms.append(rf"\.{name}\b(?!\()")
+    texts = {source.path: source.text for source in look.draft.module.sources.values()}
+    texts |= {other.path: look.draft.texts.get(other.path, other.text) for other in others}
+    # A state that is unpacked into a call finds its parameters by name.
+    unpacked = {found for text in texts.values() for found in re.findall(r"\*\*(\w+) *\)", text)}
+    if unpacked and not unpacked.isdisjoint(map(state_name, functions)):
+        forms.append(rf"\bdef .*[(,] *{name}\b")
+    word = re.compile("|".join(forms))
+    named = {m.literal.place for m in look.code.mentions if m.node == old and m.literal}
+    return [
+        f"{path.name}:{number}"
+        for path, text in texts.items()
+        if old in text
+        for number, line in enumerate(text.split("\n"), 1)
+        if old in line and word.search(line) and Place(path, number, number) not in named
+    ]
 
 
 def _check_unshared(step: Step, key: str) -> None:

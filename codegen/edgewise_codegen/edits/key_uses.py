@@ -1,18 +1,20 @@
 """Where functions read and write a state key."""
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
 
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.importers import calls_on_graph
+from edgewise_codegen.edits.key_reads import spellings, state_name
 from edgewise_codegen.edits.lookup import code_of, every_graph, functions_of
 from edgewise_codegen.edits.step import Step
 from edgewise_codegen.model import Code, Definition, FunctionNode, Site, Source
 from edgewise_codegen.read.outline import Outline
 
-_BY_KEY = ("get", "pop", "setdefault")
+_OF_FIELDS = ("field_serializer", "field_validator", "validator")
 
 
 def sharing_state(step: Step) -> list[Code]:
@@ -87,7 +89,7 @@ def payloads(code: Code) -> Iterator[tuple[str, Site]]:
                 yield mention.node, use.at(given[1]) if given[1:] else use
 
 
-def payload_keys(step: Step, key: str) -> Iterator[Site]:
+def payload_keys(step: Step, key: str, others: list[Source]) -> Iterator[Site]:
     """The key in a dict that is written out as a `Send`'s payload, or as the input of a run."""
     given = [
         (site, site.node)
@@ -96,13 +98,50 @@ def payload_keys(step: Step, key: str) -> Iterator[Site]:
         if code.nodes[node].function or code.nodes[node].prompt
     ]
     names = set(step.graph.compiled)
-    for site, call in calls_on_graph(step, key):
+    for site, call in calls_on_graph(step, others):
         if isinstance(call.func, ast.Attribute) and syntax.last_name(call.func.value) in names:
             given += [(site, arg) for arg in call.args[:2]]
     for site, payload in given:
-        for written in payload.keys if isinstance(payload, ast.Dict) else ():
-            if isinstance(written, ast.Constant) and written.value == key:
-                yield site.at(written)
+        for display in _displays(site, payload):
+            for written in display.keys:
+                if isinstance(written, ast.Constant) and written.value == key:
+                    yield site.at(written)
+
+
+def _displays(site: Site, value: ast.AST) -> list[ast.Dict]:
+    """A dict that is written out here, or in a variable that is used nowhere else."""
+    if not isinstance(value, ast.Name):
+        return [value] if isinstance(value, ast.Dict) else []
+    around = (f for f in syntax.ancestors(site.source, value) if isinstance(f, Definition))
+    scope = next((f for f in around if value.id in syntax.local_names(f)), None)
+    trees = [scope] if scope else syntax.statements_with(site.source, value.id)
+    parts = [part for tree in trees for part in ast.walk(tree)]
+    if sum(type(p) is ast.Name and p.id == value.id for p in parts) > 2:
+        return []
+    assigned = (p for p in parts if isinstance(p, ast.Assign | ast.AnnAssign))
+    values = (p.value for p in assigned if value.id in syntax.bound_by(p))
+    return [display for display in values if isinstance(display, ast.Dict)]
+
+
+def class_uses(schema: Site, key: str, sources: Iterable[Source]) -> Iterator[Site]:
+    """A key in its class's methods and validators, and in calls such as `State(key=...)`."""
+    assert isinstance(schema.node, ast.ClassDef)
+    name = schema.node.name
+    for method in (member for member in schema.node.body if isinstance(member, Definition)):
+        yield from map(schema.at, spellings(schema.at(method), key, "self", ()))
+        for decorator in method.decorator_list:
+            if isinstance(decorator, ast.Call) and syntax.last_name(decorator.func) in _OF_FIELDS:
+                named = (string for given in decorator.args for string in syntax.strings_in(given))
+                yield from (schema.at(string) for string in named if string.value == key)
+    for source in sources:
+        if source is not schema.source and isinstance(syntax.binding(source, name), ast.ClassDef):
+            continue
+        for statement in syntax.statements_matching(source, re.escape(f"{name}(")):
+            for call in syntax.compounds(statement):
+                match call:
+                    case ast.Call(made, _, keywords) if syntax.last_name(made) == name:
+                        if any(keyword.arg == key for keyword in keywords):
+                            yield Site(source, call, statement, None)
 
 
 def key_uses(step: Step, functions: Iterable[Site], key: str) -> list[Site]:
@@ -115,6 +154,7 @@ def key_uses(step: Step, functions: Iterable[Site], key: str) -> list[Site]:
         for write in node.writes
         if write.key == key and not node.prompt
     }
+    writes = set(uses)
     written = Counter[object](
         [use.scope for use in uses.values() if type(use.node) is ast.Constant]
     )
@@ -125,41 +165,6 @@ def key_uses(step: Step, functions: Iterable[Site], key: str) -> list[Site]:
         # A function that holds the word only where it writes the key need not be searched.
         if outline(function.source).text(function.node).count(key) == written.get(function.node, 0):
             continue
-        uses.update({node: function.at(node) for name, node, _ in reads(function) if name == key})
+        found = spellings(function, key, state_name(function), writes)
+        uses.update({node: function.at(node) for node in found})
     return list(uses.values())
-
-
-def state_name(function: Site) -> str | None:
-    """What a function calls the state."""
-    assert isinstance(function.node, FunctionNode)
-    parameter = syntax.state_parameter(function.node)
-    return parameter.arg if parameter else None
-
-
-def reads(function: Site) -> Iterator[tuple[str, ast.expr, ast.expr]]:
-    """Each key that a function takes from its state: what spells it, and the whole access."""
-    state = state_name(function)
-    called: set[ast.expr] = set()
-    for node in syntax.compounds(function.node):
-        spelled: ast.expr
-        match node:
-            case ast.Subscript(ast.Name(owner), spelled) if owner == state:
-                pass
-            case ast.Call(ast.Attribute(ast.Name(owner), method) as callee, given) if (
-                owner == state
-            ):
-                called.add(callee)
-                if method not in _BY_KEY or not given:
-                    continue
-                spelled = given[0]
-            case ast.Compare(spelled, [ast.In() | ast.NotIn()], [ast.Name(owner)]) if (
-                owner == state
-            ):
-                pass
-            case ast.Attribute(ast.Name(owner), name) if owner == state and node not in called:
-                yield name, node, node
-                continue
-            case _:
-                continue
-        if isinstance(spelled, ast.Constant) and isinstance(spelled.value, str):
-            yield spelled.value, spelled, node

@@ -136,11 +136,8 @@ def remove_key(draft: Draft, edit: RemoveKey) -> None:
         _, site, statement = declaration_of(step, edit.name)
         step.patch(site).drop(statement)
         del step.want.keys[edit.name]
-        places = dict.fromkeys(
-            where(use) for use in key_uses(step, state_functions(step), edit.name)
-        )
-        if places:
-            step.notices.append(f'"{edit.name}" is still used at {", ".join(places)}.')
+        if uses := key_uses(step, state_functions(step), edit.name):
+            step.notices.append(f'"{edit.name}" is still used at {where(*uses)}.')
 
 
 def set_key_type(draft: Draft, edit: SetKeyType) -> None:

@@ -48,5 +48,5 @@ def functions_of(code: Code) -> list[Site]:
     return [site for site in sites if site]
 
 
-def where(site: Site) -> str:
-    return f"{site.source.path.name}:{site.node.lineno}"
+def where(*sites: Site) -> str:
+    return ", ".join(dict.fromkeys(f"{s.source.path.name}:{s.node.lineno}" for s in sites))

@@ -1,6 +1,5 @@
 """Rename a node in every place that names it."""
 
-import ast
 from collections.abc import Iterator, Mapping
 
 from edgewise.graph.topology import Router
@@ -13,20 +12,24 @@ from edgewise_codegen.edits.functions import (
     is_own,
     numbered,
 )
-from edgewise_codegen.edits.importers import calls_on_graph
 from edgewise_codegen.edits.kinds import EditRefused, RenameNode
 from edgewise_codegen.edits.lookup import code_of, every_graph, where
 from edgewise_codegen.edits.mentions import respell, respell_all
 from edgewise_codegen.edits.nodes import check_new_name
 from edgewise_codegen.edits.parallel import runs_beside
 from edgewise_codegen.edits.prompts import move_prompt
+from edgewise_codegen.edits.runs import named_in_runs
 from edgewise_codegen.edits.shape import RouterId, router_id
 from edgewise_codegen.edits.side_uses import rename_side_uses, side_uses
 from edgewise_codegen.edits.step import Step
-from edgewise_codegen.edits.tables import TableChange, change_table, other_uses, table_of
+from edgewise_codegen.edits.tables import (
+    TableChange,
+    answers_any_node,
+    change_table,
+    other_uses,
+    table_of,
+)
 from edgewise_codegen.model import Call, Mention
-
-_NAMING = ("as_node", "interrupt_after", "interrupt_before")
 
 
 def rename_node(draft: Draft, edit: RenameNode) -> None:
@@ -85,7 +88,7 @@ def _rename(step: Step, names: Mapping[str, str], *, keep_labels: bool) -> None:
     for old, new in names.items():
         _respell(step, mentions[old], old, new)
         rename_side_uses(step, mentions[old], old, new)
-        _rename_in_runs(step, mentions[old], old, new)
+        _rename_in_runs(step, old, new)
         _rename_own_function(step, old, new, functions)
     step.want.rename(names, relabelled)
 
@@ -93,6 +96,8 @@ def _rename(step: Step, names: Mapping[str, str], *, keep_labels: bool) -> None:
 def _label_can_follow(step: Step, router: Router, own: list[Mention]) -> bool:
     """Whether a label that is the node's name can change with it: every answer is in sight."""
     code = step.code.routers[router]
+    if answers_any_node(step, router):
+        return True
     if code.function is None or not code.understood or any(side_uses(step, own)):
         return False
     mine = step.code.routers.values()
@@ -133,19 +138,17 @@ def _name_in_sequence(step: Step, call: Call, old: str, new: str) -> None:
     patch.replace(function, f"({patch.style.string(new)}, {patch.code(function)})")
 
 
-def _rename_in_runs(step: Step, mentions: list[Mention], old: str, new: str) -> None:
+def _rename_in_runs(step: Step, old: str, new: str) -> None:
     """Rename the node in calls such as `invoke(..., interrupt_before=[...])`."""
-    graphs = every_graph(step.draft.module).values()
-    if sum(old in code_of(graph).nodes for graph in graphs) > 1:
-        return
-    known = {mention.use.node for mention in mentions}
-    for site, call in calls_on_graph(step, old):
-        given = [keyword.value for keyword in call.keywords if keyword.arg in _NAMING]
-        if syntax.last_name(call.func) in ("update_state", "aupdate_state"):
-            given += call.args[2:3]
-        for name in (item for value in given for item in getattr(value, "elts", [value])):
-            if isinstance(name, ast.Constant) and name.value == old and name not in known:
-                respell(step, site.at(name), new)
+    given, unsure = named_in_runs(step, [old])
+    if sum(old in code_of(graph).nodes for graph in every_graph(step.draft.module).values()) > 1:
+        given, unsure = [], given + unsure
+    for site in given:
+        respell(step, site, new)
+    if unsure:
+        step.notices.append(
+            f'"{old}" is still written at {where(*unsure)}. See whether that is the node.'
+        )
 
 
 def _rename_own_function(step: Step, old: str, new: str, taken: set[str]) -> None:

@@ -20,7 +20,8 @@ from edgewise_codegen.edits.functions import (
     state_type,
     update_type,
 )
-from edgewise_codegen.edits.key_uses import reads, state_functions, state_name
+from edgewise_codegen.edits.key_reads import reads, state_name
+from edgewise_codegen.edits.key_uses import state_functions
 from edgewise_codegen.edits.kinds import (
     AddLabel,
     Connect,

@@ -10,7 +10,8 @@ from edgewise.nodes.location import NODE_FILE, is_node_name, node_files
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.draft import Draft
 from edgewise_codegen.edits.importers import unread_modules
-from edgewise_codegen.edits.key_uses import payloads, sharing_state, state_name
+from edgewise_codegen.edits.key_reads import state_name
+from edgewise_codegen.edits.key_uses import payloads, sharing_state
 from edgewise_codegen.edits.kinds import AddPrompt, EditRefused, RenameNode
 from edgewise_codegen.edits.lookup import code_of, every_graph, where
 from edgewise_codegen.edits.mentions import respell

@@ -8,7 +8,9 @@ from edgewise.graph.topology import END, START, Edge
 from edgewise_codegen.edits.kinds import EditRefused
 from edgewise_codegen.edits.lookup import where
 from edgewise_codegen.edits.parallel import Moment, TooManyWays, transitions
+from edgewise_codegen.edits.runs import named_in_runs
 from edgewise_codegen.edits.shape import shown
+from edgewise_codegen.edits.side_uses import data_uses, works_out_goto
 from edgewise_codegen.edits.step import Step
 from edgewise_codegen.model import Graph
 
@@ -27,6 +29,8 @@ def check_extract(step: Step, nodes: Collection[str]) -> tuple[str, str | None]:
     entry = _only(entries, "entry", "it is entered at")
     onward = _only({e.target for e in outgoing}, "exit", "it leads to") if outgoing else None
     _check_crossings(step, nodes, [*incoming, *outgoing])
+    _check_gotos(step, [*incoming, *outgoing])
+    _check_runs(step, nodes)
     _check_alone(step.graph, nodes, entry, onward not in (None, END))
     _check_state(step, step)
     state, channels = step.code.state, step.code.channels
@@ -55,6 +59,9 @@ def check_inline(step: Step, node: str, child: Step) -> tuple[str, str | None, s
     edges = [edge for edge in step.graph.topology.edges if node in (edge.source, edge.target)]
     _check_crossings(step, [node], edges)
     _check_crossings(child, child.code.nodes, [])
+    _check_gotos(step, edges)
+    _check_gotos(child, topology.edges)
+    _check_runs(step, [node])
     _check_alone(step.graph, [node], node, False)
     _check_state(step, child)
 
@@ -100,6 +107,28 @@ def _check_crossings(step: Step, nodes: Collection[str], border: Iterable[Edge])
         for part in ast.walk(function.node) if function else ():
             if function and isinstance(part, ast.Attribute) and part.attr == "PARENT":
                 raise EditRefused(f'"{name}" ({where(function)}) would act on another parent.')
+
+
+def _check_gotos(step: Step, edges: Iterable[Edge]) -> None:
+    """These edges get new targets, so a `goto` must spell its target, and only as that."""
+    for edge in (edge for edge in edges if edge.kind == "goto" and edge.target != END):
+        named = [m for m in step.owned.get(edge.source, ()) if m.node == edge.target]
+        if any(works_out_goto(step, mention) for mention in named):
+            raise EditRefused(
+                f"{shown(edge.source)} works out its goto, which would have to change."
+            )
+        if uses := data_uses(step, named):
+            raise EditRefused(
+                f"The goto of {shown(edge.source)} would change, and {where(*uses)} also uses it."
+            )
+
+
+def _check_runs(step: Step, nodes: Collection[str]) -> None:
+    given, tested = named_in_runs(step, nodes)
+    if given:
+        raise EditRefused(f"The run at {where(*given)} names a node that would be gone.")
+    if tested:
+        step.draft.notices.append(f"The code at {where(*tested)} may look for a node that is gone.")
 
 
 def _check_alone(graph: Graph, nodes: Collection[str], entry: str, must_exit: bool) -> None:

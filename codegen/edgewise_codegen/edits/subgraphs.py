@@ -57,7 +57,8 @@ def _write_subgraph(step: Step, excerpt: Excerpt, name: str) -> None:
     above = can_be_written_at(excerpt, creation.site, creation.site.statement.lineno)
     at = creation.site if above else last.site
     below = last.alone and at.scope is creation.site.scope
-    if not above and not (below and can_be_written_at(excerpt, at, syntax.last_line(at.node) + 1)):
+    fits = above or (below and can_be_written_at(excerpt, at, syntax.last_line(at.node) + 1))
+    if not fits or isinstance(at.scope, ast.Lambda):
         raise EditRefused("These nodes use names that no one place can see, so they cannot move.")
     patch = step.patch(at)
     style, builder = patch.style, function_name(step, f"{name}_builder")

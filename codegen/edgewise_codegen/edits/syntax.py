@@ -105,6 +105,12 @@ def is_generic(node: ast.AST | None, name: str) -> bool:
     return isinstance(node, ast.Subscript) and last_name(node.value) == name
 
 
+def strings_in(node: ast.expr) -> list[ast.Constant]:
+    """A string itself, or the strings that are items of a list, tuple or set."""
+    items = getattr(node, "elts", [node])
+    return [item for item in items if type(item) is ast.Constant and type(item.value) is str]
+
+
 def chain_root(node: ast.expr) -> ast.expr:
     """What a chain of method calls starts from."""
     while isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
@@ -211,9 +217,14 @@ def _index_of(source: Source) -> dict[str, list[ast.stmt]]:
 
 
 def _search(source: Source, word: str) -> Iterator[ast.stmt]:
-    body, line, counted, index = source.tree.body, 1, 0, 0
     # Looking behind only once the word is found keeps the search as fast as a plain one.
-    for match in re.finditer(rf"{re.escape(word)}(?!\w)(?<!\w{re.escape(word)})", source.text):
+    return statements_matching(source, rf"{re.escape(word)}(?!\w)(?<!\w{re.escape(word)})")
+
+
+def statements_matching(source: Source, pattern: str | re.Pattern[str]) -> Iterator[ast.stmt]:
+    """The top-level statements in whose lines a match begins."""
+    body, line, counted, index = source.tree.body, 1, 0, 0
+    for match in re.finditer(pattern, source.text):
         line += source.text.count("\n", counted, match.start())
         counted = match.start()
         if index < len(body) and last_line(body[index]) < line:

@@ -13,6 +13,7 @@ from edgewise_codegen.edits.kinds import EditRefused
 from edgewise_codegen.edits.lookup import code_of, every_graph, where
 from edgewise_codegen.edits.mentions import container_of, remove_mentions, respell
 from edgewise_codegen.edits.shape import router_id
+from edgewise_codegen.edits.side_uses import container_uses
 from edgewise_codegen.edits.step import Step
 from edgewise_codegen.edits.style import Style
 from edgewise_codegen.model import Mention, RouterCode, Site
@@ -52,6 +53,12 @@ def other_uses(step: Step, code: RouterCode) -> list[RouterCode]:
     ]
 
 
+def answers_any_node(step: Step, router: Router) -> bool:
+    """Whether a router has no table, and may give names that only a run can tell."""
+    code = step.code.routers[router]
+    return code.form == "none" and not code.understood
+
+
 def placeholder(labels: Collection[str], literal: str, style: Style) -> tuple[str, str]:
     """The return type and result of a router that the user has not written yet."""
     if not labels:
@@ -84,17 +91,19 @@ def change_table(step: Step, router: Router, change: TableChange) -> None:
     answered = [answers[label] for label in change.drop if label in answers]
     plain = all(label == target for label, target in new.items())
     shared = other_uses(step, code)
-    if code.form in ("dict", "list", "unknown"):
+    elsewhere = container_uses(step, code.table) if code.table else []
+    if elsewhere and code.form == "list" and not plain:
+        # The code that also uses the list would get a dict.
+        written = code.call.arguments["path_map"]
+        step.patch(code.call.site).replace(written, _written_out(step, router, new))
+    elif code.form in ("dict", "list", "unknown"):
         _change_display(step, router, change, plain)
+        if elsewhere:
+            step.notices.append(f"The code at {where(*elsewhere)} also uses this table.")
     elif answered or shared or not (plain and new and _literal_is_table(step, router)):
-        sent = {
-            edge.target: edge.target
-            for edge in router.edges
-            if edge.label is None and edge.target in step.want.nodes
-        }
-        at = code.call.site
-        entries = {_label(step, k, at): step.spell(v, at) for k, v in (new | sent).items()}
-        add_argument(step, code.call, "path_map", table_text(entries))
+        if answers_any_node(step, router):
+            _limit_answers(step, router, change)
+        add_argument(step, code.call, "path_map", _written_out(step, router, new))
     if code.function and is_placeholder(step, router):
         _rewrite_placeholder(step, code.function, new)
         return
@@ -105,6 +114,26 @@ def change_table(step: Step, router: Router, change: TableChange) -> None:
         "nowhere."
         for mention in answered
     ]
+
+
+def _written_out(step: Step, router: Router, table: dict[str, str]) -> str:
+    sent = {
+        edge.target: edge.target
+        for edge in router.edges
+        if edge.label is None and edge.target in step.want.nodes
+    }
+    at = step.code.routers[router].call.site
+    return table_text({_label(step, k, at): step.spell(v, at) for k, v in (table | sent).items()})
+
+
+def _limit_answers(step: Step, router: Router, change: TableChange) -> None:
+    """To add a label begins a table. Any other change would make one that lacks answers."""
+    subject = f"{router.name} ({where(step.code.routers[router].call.site)}) works out its answer"
+    if not change.add:
+        raise EditRefused(
+            f"{subject}, and a table would shut the others out. Add its labels first."
+        )
+    step.notices.append(f"{subject}, and now has a table. Add a label for each other answer.")
 
 
 def _literal_is_table(step: Step, router: Router) -> bool:

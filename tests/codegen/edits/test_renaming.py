@@ -71,7 +71,7 @@ def test_a_renamed_label_that_is_also_data_gives_a_notice(tmp_path):
 
 
 def test_a_key_left_behind_is_told_of_though_a_node_has_its_name(tmp_path):
-    functions = 'def a(state):\n    copy = dict(state)\n    return {"log": copy["text"]}'
+    functions = 'def a(state):\n    copy = state | {}\n    return {"log": copy["text"]}'
     document = opened(tmp_path, MODULE % (functions, 'g.add_node("text", a)'))
     (notice,) = document.apply(RENAME_KEY).notices
     assert "at flow.py:10." in notice
