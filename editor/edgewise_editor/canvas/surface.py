@@ -8,8 +8,6 @@ from pathlib import Path
 
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
-    QAccessible,
-    QAccessibleAnnouncementEvent,
     QHideEvent,
     QPainter,
     QPaintEvent,
@@ -37,6 +35,7 @@ from edgewise_editor.canvas.overlay import Overlay
 from edgewise_editor.canvas.pacing import Pacer
 from edgewise_editor.canvas.renderer import Renderer
 from edgewise_editor.canvas.scene import Item, Problem, Scene
+from edgewise_editor.speech import speak_for
 from edgewise_editor.theme import theme
 
 ROUTING_ON_OPENING = 0.08
@@ -170,9 +169,7 @@ class Surface(QWidget):
         self.selection_changed.emit()
 
     def announce(self, text: str) -> None:
-        self.setAccessibleDescription(text)
-        if QAccessible.isActive():
-            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, text))
+        speak_for(self, text)
 
     def propose(self, make: Callable[[], Change | None]) -> None:
         """Send the change that `make` returns, or the reason why it cannot be made."""

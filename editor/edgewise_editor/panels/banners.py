@@ -5,10 +5,10 @@ from functools import partial
 from typing import Literal
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QRect, Qt, QTimer, Signal
-from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from edgewise_editor.panels.widgets import button, icon_button, label, row
+from edgewise_editor.speech import announce
 from edgewise_editor.theme import icon
 
 Tone = Literal["info", "warning", "error"]
@@ -70,7 +70,7 @@ class Banners(QObject):
         self._shown[key] = frame, message
         frame.show()
         self._arrange()
-        QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(frame, text))
+        announce(frame, text)
 
     def dismiss(self, key: str) -> None:
         if key in self._shown:

@@ -8,6 +8,7 @@ from PySide6.QtGui import QFocusEvent, QIcon, QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QListWidgetItem, QWidget
 
 from edgewise_editor.panels.widgets import DETAIL, EmptyHint, RowList, column
+from edgewise_editor.speech import speak_for
 
 MOST_SHOWN = 60
 _MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
@@ -50,6 +51,7 @@ class Search(QFrame):
         self.list = RowList("Matches")
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.itemClicked.connect(self._run)
+        self.list.currentTextChanged.connect(lambda title: title and speak_for(self.field, title))
         self._nothing = EmptyHint("Nothing matches. Try fewer letters.")
         column(self.field, self.list, self._nothing, on=self, spacing=6).setContentsMargins(
             8, 8, 8, 8

@@ -68,6 +68,8 @@ def no_mnemonic(text: str) -> str:
 
 def tooltip(text: str) -> str:
     """`text` as a tooltip, which Qt would otherwise read as HTML whenever it looks like it."""
+    if len(text) < 60 and not {"<", "&"} & set(text):
+        return text  # A screen reader would spell out the markup.
     return f'<p style="white-space: pre-wrap">{escape(text)}</p>'
 
 

@@ -226,3 +226,12 @@ def test_a_picture_is_exported(user, tmp_path):
     user.will_pick(tmp_path / "flow.svg")
     user.click("Export…")
     assert "file_ticket" in (tmp_path / "flow.svg").read_text(encoding="utf-8")
+
+
+def test_a_screen_reader_is_told_the_match_that_enter_would_take(user):
+    user.press("Ctrl+K")
+    user.type("fi")
+    field = user.find("Search")
+    assert field.accessibleDescription() == "First of"
+    user.press("Down")
+    assert field.accessibleDescription() == "Find"

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QListWidget, QPlainTextEdit
 
+from edgewise_editor.speech import announce
 from edgewise_editor.theme import font
 
 Key = Qt.Key
@@ -48,6 +49,7 @@ class Completion(QListWidget):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.itemClicked.connect(lambda item: self._insert(item.text()))
+        self.currentTextChanged.connect(lambda name: name and announce(editor, name))
         self._found.connect(self._receive)
         editor.cursorPositionChanged.connect(self._follow)
         editor.verticalScrollBar().valueChanged.connect(self._follow)
