@@ -16,5 +16,5 @@ def speak_for(widget: QWidget, text: str) -> None:
 
 
 def announce(widget: QWidget, text: str) -> None:
-    if QAccessible.isActive():
+    if text and QAccessible.isActive():
         QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(widget, text))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QFocusEvent, QIcon, QKeyEvent
@@ -51,7 +52,7 @@ class Search(QFrame):
         self.list = RowList("Matches")
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.itemClicked.connect(self._run)
-        self.list.currentTextChanged.connect(lambda title: title and speak_for(self.field, title))
+        self.list.currentTextChanged.connect(partial(speak_for, self.field))
         self._nothing = EmptyHint("Nothing matches. Try fewer letters.")
         column(self.field, self.list, self._nothing, on=self, spacing=6).setContentsMargins(
             8, 8, 8, 8

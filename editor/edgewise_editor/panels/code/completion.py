@@ -2,6 +2,7 @@
 
 import re
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -49,7 +50,7 @@ class Completion(QListWidget):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.itemClicked.connect(lambda item: self._insert(item.text()))
-        self.currentTextChanged.connect(lambda name: name and announce(editor, name))
+        self.currentTextChanged.connect(partial(announce, editor))
         self._found.connect(self._receive)
         editor.cursorPositionChanged.connect(self._follow)
         editor.verticalScrollBar().valueChanged.connect(self._follow)
