@@ -41,13 +41,21 @@ class Encoder:
     def __init__(self) -> None:
         self.secrets = Secrets()
         self._dumps = compact_dumper(self._stored)
+        self._kept: dict[int, tuple[Any, str]] = {}
 
     def __call__(self, shadow: Any) -> str:
         return self.secrets.hide(self._dump(shadow))
 
-    def together(self, shadows: Sequence[Any]) -> list[str]:
-        """A `SecretStr` in one of them is hidden in the others too."""
-        return list(map(self.secrets.hide, [self._dump(shadow) for shadow in shadows]))
+    def together(self, shadows: Sequence[Any], keep: bool = False) -> list[str]:
+        """A `SecretStr` in one of them is hidden in the others too.
+
+        With `keep`, each one's text also serves the next time that it is asked for.
+        """
+        kept = self._kept
+        texts = [kept.pop(id(s))[1] if id(s) in kept else self._dump(s) for s in shadows]
+        if keep:
+            self._kept = {id(s): (s, text) for s, text in zip(shadows, texts, strict=True)}
+        return list(map(self.secrets.hide, texts))
 
     def withhold(self, shadow: Any) -> None:
         compact_dumper(partial(self._stored, however_short=True))(shadow)

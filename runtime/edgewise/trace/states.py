@@ -13,6 +13,13 @@ K = TypeVar("K")
 class StoredStates:
     def __init__(self) -> None:
         self._states: dict[str, dict[str, Tracked]] = {}
+        self._given: dict[str, Tracked] = {}
+
+    def given(self, input: Iterable[tuple[str, Any]]) -> list[tuple[str, Patch]]:
+        """An input's values whole. Those that become the state as they are keep their shadows."""
+        inputs = [(key, Tracked(value, capture(value))) for key, value in input]
+        self._given = dict(inputs)
+        return [(key, (SET, tracked.shadow)) for key, tracked in inputs]
 
     def adopt(self, path: str, state: Mapping[str, Any]) -> None:
         self._states[path] = {key: Tracked(value, capture(value)) for key, value in state.items()}
@@ -82,9 +89,11 @@ class StoredStates:
             assigned = written is None or key in written
             suspect = read is None or bool(in_place) or key in read
             if old is None:
-                shadow = capture(value)
-                tracked[key] = Tracked(value, shadow)
-                patch: Patch | None = (SET, shadow)
+                new = self._given.get(key)
+                if not (new and new.value is value and new.holds(value)):
+                    new = Tracked(value, capture(value))
+                tracked[key] = new
+                patch: Patch | None = (SET, new.shadow)
             elif key in grown and type(old.shadow) is list:
                 patch = old.grown(value, suspect)
                 if patch and patch[0] != EXTEND:
@@ -98,6 +107,8 @@ class StoredStates:
                 continue
             if patch:
                 patches[key] = patch
+        if self._given:
+            self._given = {}
         if len(tracked) > len(state):
             for key in tracked.keys() - state.keys():
                 del tracked[key]

@@ -60,9 +60,11 @@ class RunWriter:
 
     def open_with(self, state: Mapping[str, Any], input: Writes) -> str:
         """Makes a run's first record, and gives a summary of the input."""
-        patches: list[tuple[str, Patch]] = [(key, (SET, capture(value))) for key, value in input]
-        texts = list(zip((key for key, _ in patches), self._texts(patches), strict=True))
-        changes = self._slots(self._states.advance("", state)[0])
+        start = self._states.advance("", state)[0]
+        patches = self._states.given(input)
+        encoded = self._encode.together([data for _, (_, data) in patches], keep=True)
+        texts = list(zip((key for key, _ in patches), encoded, strict=True))
+        changes = self._slots(start)
         slots = [(key, self.row.slot(SET, text)) for key, text in texts]
         self.row.records.append(("input", changes, slots))
         summary = ", ".join(f"{key}: {outline(text, 6 * SUMMARY_LENGTH)[0]}" for key, text in texts)

@@ -23,7 +23,7 @@ from edgewise import END, START, Command, InMemorySaver, ResumeError, StateGraph
 from edgewise.graph.uses import uses_of
 from edgewise.trace.codec import Instance, live, to_json
 from edgewise.trace.store import Origin, RunStore
-from tests.runtime.graphs import THREAD, line, says, side_by_side
+from tests.runtime.graphs import THREAD, State, line, says, side_by_side
 
 
 class Colour(Enum):
@@ -145,6 +145,16 @@ def test_a_change_in_place_is_restored(change, shape):
     change(value)
     restored = graph.invoke(Command(resume=1), THREAD)["value"]
     assert (restored, repr(restored)) == (value, repr(value))
+
+
+def test_an_input_that_a_router_changes_in_place_is_stored_as_given_and_as_changed():
+    builder = StateGraph(State).add_node("a", asks)
+    builder.add_conditional_edges(START, lambda state: state["value"].append("routed") or "a")
+    graph = builder.compile(InMemorySaver())
+    graph.invoke({"value": ["given"]}, THREAD)
+    log = graph.checkpointer.store.log("last")
+    assert dict(log.input)["value"].load() == ["given"]
+    assert log.state()["value"].load() == ["given", "routed"]
 
 
 class Chat(TypedDict):
