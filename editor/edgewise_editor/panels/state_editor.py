@@ -1,5 +1,7 @@
 """The keys of the state, and the form that adds one. The inspector changes a selected key."""
 
+import re
+
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
@@ -18,6 +20,9 @@ from edgewise_editor.panels.widgets import DETAIL, EmptyHint, RowList, button, c
 from edgewise_editor.theme import font
 from edgewise_editor.workspace.recovery import Typed
 from edgewise_editor.workspace.workbench import Workbench
+
+# A key's description is left to its tooltip, where there is room.
+_DESCRIBED = re.compile(r"""^Annotated\[(.+?), ['"].*['"]\]""")
 
 
 class StateEditor(QWidget):
@@ -82,7 +87,7 @@ class StateEditor(QWidget):
         for key in keys:
             detail = f"{key.type}  {key.reducer or ''}".strip()
             item = QListWidgetItem(key.name, self.list)
-            item.setData(DETAIL, detail.replace("  operator.", "  "))
+            item.setData(DETAIL, _DESCRIBED.sub(r"\1", detail).replace("  operator.", "  "))
             item.setToolTip(tooltip(f"{key.name}: {detail}"))
         self.list.setVisible(bool(keys))
         self._follow()

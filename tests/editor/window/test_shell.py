@@ -235,3 +235,10 @@ def test_a_screen_reader_is_told_the_match_that_enter_would_take(user):
     assert field.accessibleDescription() == "First of"
     user.press("Down")
     assert field.accessibleDescription() == "Find"
+
+
+def test_a_key_is_listed_with_its_type_and_not_its_description(user_of, triage):
+    triage.write_text(triage.read_text().replace("email: str", 'email: Annotated[str, "as sent"]'))
+    row = user_of(triage).window.state.list.item(0)
+    assert row.data(Qt.ItemDataRole.AccessibleDescriptionRole) == "str"
+    assert "as sent" in row.toolTip()
