@@ -113,9 +113,9 @@ class Recorder:
         self._suspects.look(task)
         return self._suspects.is_tangled(task)
 
-    def _scan(self, regions: Collection[Path]) -> None:
+    def _scan(self, regions: Collection[Path], exact: bool = False) -> None:
         with self._log.lock:
-            changed = self._log.scan(self._scope.path, self._scope.state, regions)
+            changed = self._log.scan(self._scope.path, self._scope.state, regions, exact)
             if changed and self.borrowed:
                 self.borrowed.stored(changed)
             if changed and self._handouts and self._handouts.have_moved(self._scope.state, regions):
@@ -185,13 +185,16 @@ class Recorder:
         """At a pause in mid-step, stores changes in place but those of tasks that will rerun."""
         scope = self._scope
         keys = scope.state.keys() - (self._suspects.in_doubt() if self._suspects else ())
+        reached: set[str] = set()
         for task in tasks:
             if not task.finished and not (self._suspects and task.index is not None):
-                keys -= {*reach_of(task, scope.state), *(key for key, _ in task.writes)}
-        self._scan([*zip(keys)])
+                reached |= {*reach_of(task, scope.state), *(key for key, _ in task.writes)}
+        # A change that leaves a value equal may be that of any earlier step, and so is kept.
+        keys -= self._log.changed(scope.path, scope.state, keys & reached, {})
+        self._scan([*zip(keys)], exact=True)
 
     def paused(self) -> None:
         """Stores a pause between steps, which the next resume then goes past."""
         scope = self._scope
-        self._scan([*zip(scope.state)])
+        self._scan([*zip(scope.state)], exact=True)
         self._log.note("", PAUSE_NOTE, [scope.path, scope.step])

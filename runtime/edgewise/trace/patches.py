@@ -74,11 +74,14 @@ class Tracked:
         self.value = value
         return (EXTEND, added) if added else None
 
-    def advance(self, value: Any, assigned: bool) -> Patch | None:
-        """Advances to `value`, and gives the patch that does the same, if there is any change."""
-        if not assigned and value is self.value and self.holds(value):
+    def advance(self, value: Any, assigned: bool, exact: bool = False) -> Patch | None:
+        """Advances to `value`, and gives the patch that does the same, if there is any change.
+
+        Only an `exact` look sees a change in place that leaves it equal, such as a dict's order.
+        """
+        if not (assigned or exact) and value is self.value and self.holds(value):
             return None
-        self.shadow, patch = self.compare(value)
+        self.shadow, patch = self.compare(value, exact)
         self.value, self.items, self._columns = value, _items(value), None
         return patch
 
@@ -90,7 +93,7 @@ class Tracked:
             return SET, self.shadow
         return (EDIT, edits) if edits else None
 
-    def compare(self, value: Any) -> tuple[Any, Patch | None]:
+    def compare(self, value: Any, exact: bool = False) -> tuple[Any, Patch | None]:
         """The shadow of `value` and the patch to it."""
         old = self.shadow
         if type(old) is Packed and old == value:
@@ -100,20 +103,22 @@ class Tracked:
             if len(value) > len(old) and value.startswith(old) and redact(value) == value:
                 return value, (EXTEND, value[len(old) :])
         elif type(old) in (list, dict, Packed) or isinstance(old, Shell):
-            return self._compare_parts(value)
+            return self._compare_parts(value, exact)
         if identical(old, value):
             return old, None
         shadow = capture(value)
         return shadow, (SET, shadow)
 
-    def _compare_parts(self, value: Any) -> tuple[Any, Patch | None]:
+    def _compare_parts(self, value: Any, exact: bool) -> tuple[Any, Patch | None]:
         # Objects that were here before can only have changed in place, which the quick test sees.
         kept = type(value) is type(self.shadow) and all(map(is_, self.items, _items(value)))
         if not kept and type(value) is list and len(value) <= FEW_ITEMS:
             shadow = self.shadow if identical(self.shadow, value) else capture(value)
             return shadow, None if shadow is self.shadow else (SET, shadow)
         edits: list[list[Any]] = []
-        shadow = _diff(self.shadow, value, [], edits, unchanged if kept else identical)
+        shadow = _diff(
+            self.shadow, value, [], edits, unchanged if kept and not exact else identical
+        )
         match edits:
             case []:
                 return shadow, None

@@ -7,7 +7,7 @@ Everything else is a guard, whose `==` is strict about types and whose `stored` 
 from collections.abc import Callable
 from functools import lru_cache
 from math import isfinite
-from operator import attrgetter
+from operator import attrgetter, is_
 from typing import Any
 
 from edgewise.trace.classes import PARTS, class_tag, name_of
@@ -28,7 +28,7 @@ class Guard:
 
 
 class Number(Guard):
-    """Tells `1` from `True` and `1.0`."""
+    """Tells `1` from `True` and `1.0`, and `0.0` from `-0.0`."""
 
     __slots__ = ()
 
@@ -37,7 +37,9 @@ class Number(Guard):
 
     def __eq__(self, other: object) -> bool:
         mine = self.stored
-        return other is mine or (type(other) is type(mine) and other == mine)
+        return other is mine or (
+            type(other) is type(mine) and other == mine and (mine != 0 or str(other) == str(mine))
+        )
 
 
 class Fixed(Guard):
@@ -251,18 +253,22 @@ def unchanged(shadow: Any, value: Any) -> bool:
 
 def identical(shadow: Any, value: Any) -> bool:
     """Like `unchanged`, but also tells subclasses from `str`, `list` and `dict`, and sees order."""
+    cls = type(shadow)
+    if cls is str:
+        return type(value) is str and shadow == value
+    if cls is list:
+        return type(value) is list and _identical_items(shadow, value)
+    if cls is dict:
+        return type(value) is dict and _identical_items(
+            [*shadow, *shadow.values()], [*value, *value.values()]
+        )
     if isinstance(shadow, Shell):
         return shadow.same_outside(value) and identical(shadow.stored["v"], shadow.parts(value))
-    if isinstance(shadow, Guard | Packed):
-        return bool(shadow == value)
-    if type(shadow) is not type(value):
-        return False
-    if type(shadow) is list:
-        return len(shadow) == len(value) and all(map(identical, shadow, value))
-    if type(shadow) is dict:
-        return (
-            len(shadow) == len(value)
-            and all(map(identical, shadow, list(value)))
-            and all(map(identical, shadow.values(), list(value.values())))
-        )
-    return bool(shadow == value)
+    return value is None if shadow is None else bool(shadow == value)
+
+
+def _identical_items(shadows: list[Any], values: list[Any]) -> bool:
+    # A shadow shares only its strings and `None`s with the value, and those cannot have changed.
+    return len(shadows) == len(values) and (
+        all(map(is_, shadows, values)) or all(map(identical, shadows, values))
+    )

@@ -53,7 +53,7 @@ class StoredStates:
         return found
 
     def advance_only(
-        self, path: str, state: Mapping[str, Any], region: Region
+        self, path: str, state: Mapping[str, Any], region: Region, exact: bool
     ) -> dict[str, Patch | None]:
         """The patch of what has changed in place in a region. All else stays as stored."""
         look_again()
@@ -61,7 +61,9 @@ class StoredStates:
         old = self._states.get(path, {}).get(key := str(key))
         if old is None:
             return {}
-        patch = old.advance_at(state[key], inside) if inside else old.advance(state[key], False)
+        patch = (
+            old.advance_at(state[key], inside) if inside else old.advance(state[key], False, exact)
+        )
         return {key: patch} if patch else {}
 
     def advance(
@@ -72,6 +74,7 @@ class StoredStates:
         read: Collection[str] | None = None,
         grown: Collection[str] = (),
         tails: Collection[str] = (),
+        exact: bool = False,
     ) -> tuple[dict[str, Patch | None], set[str]]:
         """The patch of each changed key (`None` if it is gone), and the keys changed in place."""
         look_again()
@@ -94,13 +97,13 @@ class StoredStates:
                     new = Tracked(value, capture(value))
                 tracked[key] = new
                 patch: Patch | None = (SET, new.shadow)
-            elif key in grown and type(old.shadow) is list:
+            elif key in grown and not exact and type(old.shadow) is list:
                 patch = old.grown(value, suspect)
                 if patch and patch[0] != EXTEND:
                     in_place.add(key)
             elif assigned or suspect:
                 same_object = value is old.value or not assigned
-                patch = old.advance(value, assigned)
+                patch = old.advance(value, assigned, exact)
                 if patch and same_object:
                     in_place.add(key)
             else:

@@ -182,12 +182,14 @@ class RunWriter:
         with self.lock:
             self.row.records.insert(-1, ("note", "", _now(), kind, self._whole(data)))
 
-    def scan(self, path: str, state: Mapping[str, Any], regions: Iterable[Region]) -> set[str]:
+    def scan(
+        self, path: str, state: Mapping[str, Any], regions: Iterable[Region], exact: bool = False
+    ) -> set[str]:
         """Records what has changed in place in `regions`, in mid-step, and gives those keys."""
         changed: set[str] = set()
         with self.lock:
             for region in regions:
-                if changes := self._slots(self._states.advance_only(path, state, region)):
+                if changes := self._slots(self._states.advance_only(path, state, region, exact)):
                     self.row.records.append(("patch", path, changes))
                     changed.update(changes)
         return changed
@@ -222,7 +224,8 @@ class RunWriter:
         last items of `tails`, and the writes to `grown` only added items at the end of a list.
         """
         with self.lock:
-            patches, in_place = self._states.advance(path, state, written, read, grown, tails)
+            ends = not (path or next)
+            patches, in_place = self._states.advance(path, state, written, read, grown, tails, ends)
             changes = self._slots(patches)
             record: tuple[Any, ...] = ("step", path, number, _now(), tasks, next, changes)
             if waiting or deferred or extra is not None or kind != "step":

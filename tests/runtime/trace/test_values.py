@@ -147,6 +147,24 @@ def test_a_change_in_place_is_restored(change, shape):
     assert (restored, repr(restored)) == (value, repr(value))
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda item: item.update(word=Word.A),
+        lambda item: item.update(word=item.pop("word")),
+        lambda item: item.update(counts=Counter()),
+        lambda item: item.update(zero=-0.0),
+    ],
+)
+@pytest.mark.parametrize("rest", ["end", "question", "pause"])
+def test_a_change_in_place_that_leaves_a_value_equal_is_stored_when_the_run_rests(change, rest):
+    last = asks if rest == "question" else says("c")
+    builder = line(a=lambda state: change(state["value"][0]), b=says("b"), c=last)
+    graph = builder.compile(InMemorySaver(), interrupt_before=["c"] if rest == "pause" else [])
+    value = graph.invoke({"value": [{"word": "a", "counts": {}, "zero": 0.0}]}, THREAD)["value"]
+    assert repr(graph.get_state(THREAD).values["value"]) == repr(value)
+
+
 def test_an_input_that_a_router_changes_in_place_is_stored_as_given_and_as_changed():
     builder = StateGraph(State).add_node("a", asks)
     builder.add_conditional_edges(START, lambda state: state["value"].append("routed") or "a")
