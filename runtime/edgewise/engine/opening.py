@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from edgewise.trace.log import RunLog
     from edgewise.trace.store import Origin, RunStore
 
+STORED_RUN = "__edgewise_run"
 QUESTION_ID = re.compile("[0-9a-f]{32}")
 # A new run stores the state afresh once replaying its thread costs more than reading that state.
 ROWS_ALWAYS_REPLAYED = 32
@@ -35,8 +36,7 @@ BYTES_LIKE_A_ROW = 400
 class Place:
     """What a config points at: a thread's newest run, a run, or a step of one.
 
-    Only a caller whose config need not be `named` by a thread picks a run by `run_id`; in a user's
-    config that key is the user's own.
+    A caller whose config need not be `named` by a thread may pick a run by the key `STORED_RUN`.
     """
 
     def __init__(
@@ -50,7 +50,7 @@ class Place:
             raise ResumeError(f'"{configurable["checkpoint_id"]}" is not the id of a checkpoint.')
         self.steps = int(steps) if run else None
         self.run: RunInfo | None = None
-        if ref := run or (None if named else configurable.get("run_id")):
+        if ref := run or (None if named else configurable.get(STORED_RUN)):
             self.run = store.run(ref)
             if named and self.thread not in (None, self.run.thread):
                 point = configurable["checkpoint_id"]

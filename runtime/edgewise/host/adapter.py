@@ -6,6 +6,7 @@ from typing import Any, Literal, Protocol
 
 import edgewise
 from edgewise.engine.hooks import Hooks
+from edgewise.engine.opening import STORED_RUN
 from edgewise.engine.saver import Saver
 from edgewise.graph.topology import Topology
 from edgewise.host.gate import Boundary
@@ -72,7 +73,7 @@ class EdgewiseAdapter:
 
     def resume(self, run: str, answers: Mapping[str, Any], watch: Watch) -> Any:
         input: Any = edgewise.Command(resume=dict(answers)) if answers else None
-        return self._invoke(input, {"run_id": run}, watch)
+        return self._invoke(input, {STORED_RUN: run}, watch)
 
     def fork(self, run: str, step: Step, watch: Watch) -> Any:
         return self._invoke(None, {"checkpoint_id": f"{run}:{step.index + 1}"}, watch)

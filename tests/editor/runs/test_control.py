@@ -61,6 +61,12 @@ def test_a_run_reports_its_edges_as_it_goes_and_stores_them(lab):
     assert list(map(edge_text, live)) == lab.path(finished.run) == SMALL_PATH
 
 
+def test_a_run_id_in_the_config_is_the_users_own(lab):
+    first = lab.send(PLAIN)
+
+    assert lab.send(Start(PLAIN.input, configurable={"run_id": first.run})).result == first.result
+
+
 def test_a_print_is_filed_under_its_node(lab):
     lab.send(PLAIN)
 
