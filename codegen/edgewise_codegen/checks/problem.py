@@ -10,7 +10,14 @@ from edgewise_codegen.model import Graph, Part, Place
 
 Severity = Literal["error", "warning"]
 
-_WARNINGS = ("unreachable-node", "runs-twice", "goto-and-edge", "static-goto", "stale-annotation")
+_WARNINGS = (
+    "unreachable-node",
+    "runs-twice",
+    "goto-and-edge",
+    "static-goto",
+    "stale-annotation",
+    "wrong-type",
+)
 
 
 @dataclass(frozen=True, slots=True)

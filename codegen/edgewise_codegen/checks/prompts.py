@@ -10,8 +10,11 @@ from edgewise.graph.topology import END
 from edgewise.nodes.faults import NodeFileError
 from edgewise.nodes.location import no_such_node
 from edgewise_codegen.checks.problem import Fix, Problem, found, quoted
-from edgewise_codegen.edits.kinds import AddKey, AddLabel
+from edgewise_codegen.edits.kinds import AddKey, AddLabel, SetKeyType
 from edgewise_codegen.model import Code, Graph, Place, RouterCode
+
+_PYTHON_TYPES = {"object": "dict[str, Any]", "array": "list[Any]"}
+_TEXT = ("str", "str | None", "Optional[str]")
 
 
 def check_node_file(path: Path, text: str | None = None) -> list[Problem]:
@@ -44,6 +47,7 @@ def _against_state(
         for fault in error.faults:
             yield found(fault.code, graph, name, fault.message, None, _at(path, fault.line))
         return
+    yield from _against_type(graph, name, file.output, file.spec.output_schema)
     if not graph.unresolved:
         yield from _against_routers(graph, code, name, file.output, file.spec.output_schema)
     if code.channels is None or not code.whole:
@@ -65,6 +69,23 @@ def _against_state(
         )
         message += did_you_mean(key, code.channels)
         yield found("unknown-key", graph, name, message, fix, _at(path, line))
+
+
+def _against_type(
+    graph: Graph, name: str, output: str, schema: Mapping[str, Any] | None
+) -> Iterator[Problem]:
+    """An answer that is surely an object or an array does not fit a key that is plain text."""
+    kind = (schema or {}).get("type")
+    if not isinstance(kind, str) or kind not in _PYTHON_TYPES:
+        return
+    for key in graph.topology.keys:
+        if key.name == output and not key.reducer and key.type in _TEXT:
+            fitting = key.type.replace("str", _PYTHON_TYPES[kind])
+            message = (
+                f"{name} writes an {kind} to {quoted(output)}, which is declared as {key.type}."
+            )
+            fix = Fix(f"Declare it as {fitting}", (SetKeyType(graph.id, output, fitting),))
+            yield found("wrong-type", graph, key, message, fix)
 
 
 def _against_routers(

@@ -1,6 +1,7 @@
 import pytest
 
-from edgewise_codegen.checks import check_paths
+from edgewise_codegen import Batch, Document
+from edgewise_codegen.checks import check_module, check_paths
 
 MODULE = """\
 from typing import TypedDict
@@ -64,3 +65,30 @@ def test_a_router_that_passes_on_an_answer_needs_the_labels_of_its_enum(check, e
     module = f"{MODULE}def pick(state):\n    return {answer}\n{wiring}\n"
     node_file = f"output: answer\nprompt: hi\noutput_schema: {{type: string, enum: {enum}}}"
     assert [code for code, *_ in check(node_file, module)] == codes
+
+
+@pytest.mark.parametrize(
+    ("schema", "declared", "wrong"),
+    [
+        ("object", "str", True),
+        ("array", "str | None", True),
+        ("string", "str", False),
+        ("[object, string]", "str", False),
+        ("object", "str | dict", False),
+        ("object", "Annotated[str, lambda old, new: str(new)]", False),
+    ],
+)
+def test_a_structured_answer_does_not_fit_a_key_that_is_text(check, schema, declared, wrong):
+    module = "from typing import Annotated\n" + MODULE.replace("answer: str", f"answer: {declared}")
+    problems = check(f"output: answer\nprompt: hi\noutput_schema: {{type: {schema}}}", module)
+    assert problems == ([("wrong-type", "graph.py", 8)] if wrong else [])
+
+
+def test_the_fix_declares_the_answers_type(check, tmp_path):
+    check("output: answer\nprompt: hi\noutput_schema: {type: object}")
+    document = Document.open(tmp_path / "graph.py")
+    (problem,) = check_module(document.reading)
+    document.apply(Batch(problem.fix.edits))
+    assert "answer: dict[str, Any]" in document.text
+    assert "import Any, TypedDict" in document.text
+    assert check_module(document.reading) == []
