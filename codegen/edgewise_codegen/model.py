@@ -270,7 +270,8 @@ class Code:
     `calls` holds every method call on the builder in the order made, `compile` included. `edges`
     gives the calls that add each fixed or join edge. `channels` holds the keys of all the graph's
     schemas, or is None if some are not known. `whole` means that nothing else can add nodes,
-    `pauses_anywhere` that the interrupt lists are "*" or not known.
+    `pauses_anywhere` that the interrupt lists are "*" or not known. `wrappers` are the functions
+    that the project's decorators put in the place of nodes and routers.
     """
 
     creation: Call
@@ -285,6 +286,7 @@ class Code:
     channels: frozenset[str] | None = None
     whole: bool = True
     pauses_anywhere: bool = False
+    wrappers: list[Site] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

@@ -91,7 +91,7 @@ def _hiding(scope: ast.AST, state: str | None) -> list[ast.AST]:
     if isinstance(scope, ast.Lambda):
         return [scope] if state in syntax.local_names(scope) else []
     loops: list[ast.comprehension] = getattr(scope, "generators", [])
-    if not any(state in syntax.bound_by(loop.target) for loop in loops):
+    if not any(state in set(syntax.bound_by(loop.target)) for loop in loops):
         return []
     return [*(part for part in ast.iter_child_nodes(scope) if part is not loops[0]), *loops[0].ifs]
 

@@ -79,6 +79,15 @@ class ReducedKey(NamedTuple):
         used = sorted(own & {name.id for name in syntax.free_names(value)})
         return f"lambda{','.join(f' {name}={name}' for name in used)}: {ast.unparse(value)}"
 
+    @property
+    def takes_two(self) -> bool:
+        """LangGraph refuses a reducer unless it finds exactly two parameters in its signature."""
+        function = self.code.reducer_function and self.code.reducer_function.node
+        if not isinstance(function, FunctionNode):
+            return not (self.code.reducer_name or "").startswith("builtins.")
+        positional = (*function.args.posonlyargs, *function.args.args)
+        return sum(parameter.arg not in ("self", "cls") for parameter in positional) == 2
+
     def mutates(self, or_might: bool = False) -> bool:
         """Whether the reducer changes its first argument in place, or hands it to unknown code."""
         if self.code.reducer_name in _IN_PLACE_OPERATORS:

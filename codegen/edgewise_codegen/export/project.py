@@ -11,8 +11,14 @@ from edgewise.project import SETTINGS_FILE, project_root
 from edgewise_codegen.export import to_edgewise, to_langgraph
 from edgewise_codegen.export.imports import TITLES
 from edgewise_codegen.export.names import works_on_both
-from edgewise_codegen.export.refusals import refuse_hidden_faults, refuse_stored_tuples
+from edgewise_codegen.export.refusals import (
+    refuse_aliases,
+    refuse_hidden_faults,
+    refuse_stored_tuples,
+    refuse_stray_input,
+)
 from edgewise_codegen.export.rewrite import Rewrite
+from edgewise_codegen.export.uses import find_uses
 from edgewise_codegen.files import SourceFile, read_bytes, write_together
 from edgewise_codegen.model import Dialect, Graph, Source
 from edgewise_codegen.read import Reader, find_graph
@@ -83,10 +89,14 @@ def _read(path: Path, to: Dialect) -> tuple[dict[Path, Rewrite], list[Graph]]:
 def _converted(
     path: Path, files: dict[Path, Rewrite], graphs: list[Graph], to: Dialect
 ) -> tuple[dict[Path, str], list[str]]:
+    uses = find_uses(graphs, files)
     for graph in graphs:
         refuse_hidden_faults(graph, files)
         refuse_stored_tuples(graph, files)
-    notices = list((to_langgraph if to == "langgraph" else to_edgewise).convert(files, graphs))
+        refuse_aliases(graph, files)
+    refuse_stray_input(uses)
+    convert = (to_langgraph if to == "langgraph" else to_edgewise).convert
+    notices = list(convert(files, graphs, uses))
     texts = {p: file.render() for p, file in files.items()}
     found = [f"{p}:{n}: {why}" for p, file in files.items() for n, why in sorted(file.refusals)]
     if found:

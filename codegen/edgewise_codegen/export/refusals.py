@@ -2,15 +2,17 @@
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from edgewise_codegen.checks import check_graph
 from edgewise_codegen.edits import syntax
+from edgewise_codegen.edits.lookup import code_of
 from edgewise_codegen.export.rewrite import Files, Refusal, Rewrite
-from edgewise_codegen.export.uses import RUNNING, uses_of
+from edgewise_codegen.export.uses import RUNNING, Use
 from edgewise_codegen.model import Graph
 
+_ALIASES = ("alias", "validation_alias")
 _FIX_IT = "Edgewise stops there and LangGraph may not, so fix it first."
 
 
@@ -30,11 +32,32 @@ def refuse_hidden_faults(graph: Graph, files: Files) -> None:
             if write.in_place and code.plain and write.key not in known:
                 reason = f'{name} writes "{write.key}", which the state lacks. {_FIX_IT}'
                 files[write.site.source.path].refuse(write.site.node, reason)
-    for file, member, call in uses_of(graph, files):
-        given = call.args[0] if call and call.args and member.attr in RUNNING else None
-        for key in given.keys if isinstance(given, ast.Dict) else ():
-            if isinstance(key, ast.Constant) and key.value not in known:
-                file.refuse(key, f'The input has "{key.value!s}", which the state lacks. {_FIX_IT}')
+
+
+def refuse_stray_input(uses: Iterable[Use]) -> None:
+    for use in uses:
+        known = code_of(use.graph).channels
+        for key in use.input.keys if isinstance(use.input, ast.Dict) else ():
+            if isinstance(key, ast.Constant) and known is not None and key.value not in known:
+                reason = f'The input has "{key.value!s}", which the state lacks. {_FIX_IT}'
+                use.file.refuse(key, reason)
+
+
+def refuse_aliases(graph: Graph, files: Files) -> None:
+    """LangGraph makes a node's model from the keys' names, which pydantic then passes over."""
+    state = code_of(graph).state
+    if state.kind != "pydantic" or not state.site:
+        return
+    if re.search("(populate|validate)_by_name", state.site.source.text):
+        return
+    for name, key in state.keys.items():
+        for part in ast.walk(key.site.node) if key.site else ():
+            if key.site and isinstance(part, ast.keyword) and part.arg in _ALIASES:
+                files[key.site.source.path].refuse(
+                    key.site.node,
+                    f'"{name}" has an alias, so LangGraph does not give its value to nodes, and'
+                    " Edgewise does. Set populate_by_name=True in the model's config.",
+                )
 
 
 def refuse_stored_tuples(graph: Graph, files: Files) -> None:

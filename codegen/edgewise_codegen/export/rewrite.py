@@ -92,19 +92,6 @@ class Rewrite:
             found[self.means(call.func)].append(call)
         return found
 
-    @cached_property
-    def members(self) -> dict[str | None, list[tuple[ast.Attribute, ast.Call | None]]]:
-        """The attributes that are read, by the last name in their owner, each with its call."""
-        calls = {call.func: call for call in self.all(ast.Call)}
-        found: dict[str | None, list[tuple[ast.Attribute, ast.Call | None]]] = defaultdict(list)
-        for member in self.all(ast.Attribute):
-            owner = member.value
-            while isinstance(owner, ast.Await | ast.Call):
-                owner = owner.value if isinstance(owner, ast.Await) else owner.func
-            if isinstance(member.ctx, ast.Load):
-                found[syntax.last_name(owner)].append((member, calls.get(member)))
-        return found
-
     def need(self, module: str | None, name: str, local: str | None = None) -> str:
         """Import `module.name` as `local`. With no `module`, `name` is a module itself."""
         self._needed.add((module, name, local or name))

@@ -13,11 +13,12 @@ from edgewise.graph.arguments import TURNED_OFF
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.export import differences
 from edgewise_codegen.export.copies import copies, is_copy
+from edgewise_codegen.export.guards import guards_around_questions, passes_on
 from edgewise_codegen.export.imports import redirect_imports
 from edgewise_codegen.export.keys import reduced_keys
 from edgewise_codegen.export.refusals import refuse_stream_modes
 from edgewise_codegen.export.rewrite import Files, Rewrite
-from edgewise_codegen.export.uses import RUNNING, uses_of
+from edgewise_codegen.export.uses import RUNNING, Use
 from edgewise_codegen.model import Call, Graph, Source
 
 # For the wrappers that an export adds: which argument is the thing wrapped.
@@ -31,19 +32,19 @@ _MEMBERS = {*dir(edgewise.CompiledGraph), "builder", "checkpointer", "name", "st
 _MEMBERS |= {"input_schema", "output_schema"}
 
 
-def convert(files: Files, graphs: Sequence[Graph]) -> Iterator[str]:
+def convert(files: Files, graphs: Sequence[Graph], uses: Sequence[Use]) -> Iterator[str]:
     """Makes the splices and refusals in `files`, and yields notices."""
     for file in files.values():
         redirect_imports(file, "edgewise", _take_back_additions(file))
         refuse_stream_modes(file, get_args(StreamMode).__contains__, "Edgewise")
         _open_savers_by_path(file)
-    for file, guard in differences.guards_around_questions(files, graphs):
+    for file, guard in guards_around_questions(files, uses):
         file.refuse(guard, "This swallows the pause on LangGraph, and would pause on Edgewise.")
     for graph in graphs:
         _refuse_keys(graph, files)
         _refuse_wiring(graph, files)
         _refuse_nodes(graph, files)
-        _refuse_uses(graph, files)
+    _refuse_uses(uses)
     names = {
         f.means(node) for f in files.values() for node in (*f.all(ast.Name), *f.all(ast.Attribute))
     }
@@ -74,7 +75,7 @@ def _take_back_additions(file: Rewrite) -> set[str]:
         elif isinstance(node, ast.Try) and len(node.handlers) > 1:
             first = node.handlers[0]
             pause = first.type and (file.dotted(first.type) or "").endswith(".GraphInterrupt")
-            if first.type and pause and differences.passes_on(first):
+            if first.type and pause and passes_on(first):
                 gone.append(first)
                 patch.drop_lines(patch.span(first.type).start, patch.span(first.body[0]).end)
     inside = {node for part in gone for node in ast.walk(part)}
@@ -202,8 +203,8 @@ def _is_runnable(source: Source, action: ast.expr | None) -> bool:
     return isinstance(action, ast.BinOp) and isinstance(action.op, ast.BitOr)
 
 
-def _refuse_uses(graph: Graph, files: Files) -> None:
-    for file, member, call in uses_of(graph, files):
+def _refuse_uses(uses: Sequence[Use]) -> None:
+    for _, file, member, call in uses:
         if member.attr not in _MEMBERS:
             file.refuse(member, f"Edgewise's graphs have no {member.attr}.")
         elif call and member.attr in RUNNING:

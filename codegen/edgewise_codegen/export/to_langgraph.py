@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.items import keyword_of
 from edgewise_codegen.export import differences
+from edgewise_codegen.export.guards import Guard, guards_around_questions
 from edgewise_codegen.export.imports import redirect_imports
 from edgewise_codegen.export.keys import ReducedKey, reduced_keys
 from edgewise_codegen.export.refusals import refuse_stream_modes
 from edgewise_codegen.export.rewrite import Files, Rewrite
-from edgewise_codegen.export.uses import uses_of
+from edgewise_codegen.export.uses import Use
 from edgewise_codegen.model import Call, Graph
 
 _OWN_REDUCERS = {"append": "list", "add_messages": "list", "merge": "dict"}
@@ -19,7 +20,7 @@ _BUILT_IN = ("bool", "dict", "float", "int", "list", "set", "str", "tuple")
 _OURS_ALONE = ("origin", "place", "plan", "run_node", "topology")
 
 
-def convert(files: Files, graphs: Sequence[Graph]) -> Iterator[str]:
+def convert(files: Files, graphs: Sequence[Graph], uses: Sequence[Use]) -> Iterator[str]:
     """Makes the splices and refusals in `files`, and yields notices."""
     awaits = any(map(differences.is_async, graphs))
     keys = [key for graph in graphs for key in reduced_keys(graph)]
@@ -37,11 +38,12 @@ def convert(files: Files, graphs: Sequence[Graph]) -> Iterator[str]:
         reduced = [key.name for key in graph.topology.keys if key.reducer]
         for call in differences.unseen_nodes(graph) if reduced and len(graphs) > 1 else ():
             _wrap(files, call, call.arguments["action"], reduced, wrapped)
+    _refuse_uses(uses)
     for file, parameter in {p for g in graphs for p in differences.unfilled_parameters(g, files)}:
         start = file.patch.offset(parameter.lineno, parameter.col_offset)
         end = file.patch.offset(parameter.end_lineno or 0, parameter.end_col_offset or 0)
         file.patch.splice(start, end, parameter.arg)
-    for file, guard in differences.guards_around_questions(files, graphs):
+    for file, guard in guards_around_questions(files, uses):
         _keep_pause(file, guard)
     for file in files.values():
         redirect_imports(file, "langgraph")
@@ -57,7 +59,7 @@ def _keep_reducer(file: Rewrite, key: ReducedKey) -> None:
     patch, node = file.patch, key.reducer.node
     # The reducer's own text is left alone, since it may be an `ew.append` that is rewritten too.
     before = after = ""
-    if key.mutates(or_might=True):
+    if key.mutates(or_might=True) or not key.takes_two:
         before, after = f"{file.carry('on_copy')}(", ")"
     package, _, name = (key.code.reducer_name or "").rpartition(".")
     start, empty = key.start, _OWN_REDUCERS.get(name) if package.startswith("edgewise") else None
@@ -142,7 +144,16 @@ def _refuse_wiring(graph: Graph, files: Files) -> None:
                 f'LangGraph needs a name of its own for each router after "{router.source}".',
             )
         seen.add((router.source, name))
-    for file, member, _ in uses_of(graph, files):
+
+
+def _refuse_uses(uses: Sequence[Use]) -> None:
+    for use in uses:
+        graph, file, member, _ = use
+        if isinstance(use.input, ast.Call) and _holds_defaults(graph, use.input):
+            file.refuse(
+                use.input,
+                "LangGraph would add this input's defaults to the starting values. Give a dict.",
+            )
         name = member.attr
         if name in ("invoke", "stream") and differences.is_async(graph):
             file.refuse(member, f"LangGraph cannot {name} a graph with async nodes. Use a{name}.")
@@ -150,7 +161,18 @@ def _refuse_wiring(graph: Graph, files: Files) -> None:
             file.refuse(member, f"LangGraph's graphs have no {name}.")
 
 
-def _keep_pause(file: Rewrite, guard: differences.Guard) -> None:
+def _holds_defaults(graph: Graph, call: ast.Call) -> bool:
+    """Whether a call makes a state that has the default of a key with a reducer."""
+    assert graph.code
+    state = graph.code.state.site
+    return (
+        state is not None
+        and syntax.last_name(call.func) == getattr(state.node, "name", "")
+        and any(key.start and not keyword_of(call, key.name) for key in reduced_keys(graph))
+    )
+
+
+def _keep_pause(file: Rewrite, guard: Guard) -> None:
     if not isinstance(guard, ast.Try):
         file.refuse(guard, "On LangGraph this would swallow the pause. Use a plain try and except.")
         return
@@ -165,7 +187,7 @@ def _keep_pause(file: Rewrite, guard: differences.Guard) -> None:
 def _refuse_empty_answers(file: Rewrite) -> None:
     for call in file.calls_of("Command"):
         answer = keyword_of(call, "resume")
-        if answer and (text := ast.unparse(answer.value)) in ("None", "{}"):
+        if answer and (text := ast.unparse(answer.value)) in ("None", "{}", "dict()"):
             file.refuse(call, f"LangGraph does not take {text} as an answer.")
 
 

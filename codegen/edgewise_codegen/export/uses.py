@@ -1,72 +1,93 @@
-"""Where a project uses a compiled graph: `graph.invoke(...)`, `self.app.stream(...)`."""
+"""Where a project uses its compiled graphs: `graph.invoke(...)`, `self.app.stream(...)`."""
 
 import ast
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from edgewise_codegen.edits import syntax
+from edgewise_codegen.edits.lookup import code_of
 from edgewise_codegen.export.rewrite import Files, Rewrite
 from edgewise_codegen.model import Graph
 
 RUNNING = ("ainvoke", "astream", "invoke", "stream")
 
+_Giving = defaultdict[object, set[int]]
+"""For a call or a name, the positions of the graphs that it gives."""
+
 
 class Use(NamedTuple):
     """`call` is there if the member is called."""
 
+    graph: Graph
     file: Rewrite
     member: ast.Attribute
     call: ast.Call | None
 
+    @property
+    def input(self) -> ast.expr | None:
+        """What a run is started with."""
+        given = self.call.args if self.call and self.member.attr in RUNNING else ()
+        return next(iter(given), None)
 
-def uses_of(graph: Graph, files: Files) -> Iterator[Use]:
-    assert graph.code
-    compiling = {call.site.node for call in graph.code.calls if call.method == "compile"}
-    factories: set[str] = set()
-    # The graph's own file comes first, as it defines the factories that the others call.
-    for file in sorted(files.values(), key=lambda file: file.source.path != graph.path):
-        yield from _Holders(file, graph, compiling, factories).uses()
+
+def find_uses(graphs: Sequence[Graph], files: Files) -> list[Use]:
+    # By a `compile` call, and by the name of a function that returns the graph.
+    calls, exported = _Giving(set), _Giving(set)
+    holders = {path: _Holders(file, calls) for path, file in files.items()}
+    for index, graph in enumerate(graphs):
+        for call in code_of(graph).calls:
+            if call.method == "compile":
+                calls[call.site.node].add(index)
+        for name in graph.compiled:
+            holders[graph.path].names[name].add(index)
+            exported[name].add(index)
+    for path, file in files.items():
+        for alias in file.all(ast.alias):
+            holders[path].names[syntax.local_name(alias)] |= exported[alias.name]
+        holders[path].add_assigned()
+        holders[path].add_factories()
+    found: list[Use] = []
+    for path, file in files.items():
+        holders[path].add_assigned()
+        found += (Use(graphs[index], file, *use) for index, use in holders[path].members())
+    return found
 
 
 class _Holders:
-    """The variables of one file that are given the graph, and never anything else."""
+    """The variables of one file that are given a graph, and never anything else."""
 
-    def __init__(
-        self, file: Rewrite, graph: Graph, compiling: set[ast.expr | ast.stmt], factories: set[str]
-    ) -> None:
-        self._file, self._compiling, self._factories = file, compiling, factories
-        own = file.source.path == graph.path
-        imported = (syntax.local_name(a) for a in file.all(ast.alias) if a.name in graph.compiled)
-        self._names = set(graph.compiled if own else imported)
-        self._add_assigned()
-        if own:
-            for function in file.functions:
-                last = function.body[-1]
-                if isinstance(last, ast.Return) and self._gives(last.value):
-                    factories.add(function.name)
-            self._add_assigned()
+    def __init__(self, file: Rewrite, calls: _Giving) -> None:
+        self._file, self._calls = file, calls
+        self.names = _Giving(set)
 
-    def _add_assigned(self) -> None:
-        always: dict[str, bool] = {}
+    def add_assigned(self) -> None:
+        always: dict[str, set[int]] = {}
         for statement in self._file.all(ast.Assign):
             name, value = _dotted(statement.targets[0]), statement.value
             if name and not isinstance(value, ast.Constant):
-                always[name] = always.get(name, True) and self._gives(value)
-        self._names.update(filter(always.get, always))
+                given = self._given(value)
+                always[name] = always.get(name, given) & given
+        for name, given in always.items():
+            self.names[name] |= given
 
-    def _gives(self, node: ast.expr | None) -> bool:
+    def add_factories(self) -> None:
+        for function in self._file.functions:
+            if isinstance(last := function.body[-1], ast.Return):
+                self._calls[function.name] |= self._given(last.value)
+
+    def members(self) -> Iterator[tuple[int, tuple[ast.Attribute, ast.Call | None]]]:
+        calls = {call.func: call for call in self._file.all(ast.Call)}
+        for member in self._file.all(ast.Attribute):
+            for index in self._given(member.value) if isinstance(member.ctx, ast.Load) else ():
+                yield index, (member, calls.get(member))
+
+    def _given(self, node: ast.expr | None) -> set[int]:
         if isinstance(node, ast.Await):
-            return self._gives(node.value)
+            return self._given(node.value)
         if isinstance(node, ast.Call):
-            return node in self._compiling or syntax.last_name(node.func) in self._factories
-        return _dotted(node) in self._names
-
-    def uses(self) -> Iterator[Use]:
-        owners = {"compile", *self._factories, *(name.rpartition(".")[2] for name in self._names)}
-        for owner in sorted(owners):
-            for member, call in self._file.members.get(owner, ()):
-                if self._gives(member.value):
-                    yield Use(self._file, member, call)
+            return self._calls.get(node) or self._calls[syntax.last_name(node.func)]
+        return self.names[_dotted(node)]
 
 
 def _dotted(node: ast.expr | None) -> str | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from edgewise.graph.topology import Key
 from edgewise_codegen.model import KeyCode, Site, StateCode, StateKind
-from edgewise_codegen.read.classes import enum_members, fields, is_dataclass, lineage
+from edgewise_codegen.read.classes import attribute, enum_members, fields, is_dataclass, lineage
 from edgewise_codegen.read.expressions import evaluate
 from edgewise_codegen.read.frames import Frame
 from edgewise_codegen.read.imports import engine_name
@@ -15,6 +15,7 @@ from edgewise_codegen.read.values import (
     Const,
     External,
     Function,
+    Instance,
     Made,
     Table,
     Value,
@@ -151,12 +152,15 @@ def _key(name: str, value: Value, annotation: ast.expr) -> tuple[Key, KeyCode]:
             annotated = (parts, *annotated)
             for part, extra in reversed(list(zip(parts, value.args, strict=False))[1:]):
                 if _may_reduce(extra := force(extra)):
+                    function = extra
+                    if type(extra) is Instance:
+                        function = attribute(extra.of.frame.world, extra, "__call__")
                     return Key(name, ast.unparse(parts[0]), _reducer_text(part)), KeyCode(
                         None,
                         annotation,
                         reducer=value.site.at(part),
                         reducer_name=extra.name if type(extra) is External else None,
-                        reducer_function=extra.site if type(extra) is Function else None,
+                        reducer_function=function.site if type(function) is Function else None,
                         annotated=annotated,
                     )
         value = force(value.args[0])

@@ -62,6 +62,7 @@ class Behaviour:
     writes: list[Write] = field(default_factory=list)
     always_goes: str | None = None
     prompt: Prompt | None = None
+    wrappers: tuple[Site, ...] = ()
     keys: tuple[tuple[str, Site], ...] = ()
 
 
@@ -74,6 +75,7 @@ def _returns(
     behaviour.function, behaviour.plain = function, plain
     found = results_of(world, function, is_tool=is_tool)
     behaviour.may_stop = world.may_stop or not plain
+    behaviour.wrappers += tuple(world.wrappers)
     if world.asks:
         behaviour.role = "person"
     return found

@@ -43,7 +43,7 @@ def function_of(world: World, value: Value) -> tuple[Function | None, bool]:
 def results_of(world: World, function: Function, *, is_tool: bool) -> list[Value]:
     """Explore a body. The world then tells whether it may stop or ask, and what it set."""
     world.may_stop = world.asks = False
-    world.set_on_input = []
+    world.set_on_input, world.wrappers = [], []
     # The engine fills `config` and its like by name, and leaves other parameters their defaults.
     given = {name: UNKNOWN for name in function.defaults if name in _INJECTED}
     call = Arguments([] if is_tool else [INPUT], given, function.site, open=is_tool)
@@ -61,11 +61,16 @@ def results_of(world: World, function: Function, *, is_tool: bool) -> list[Value
 def _from_wrappers(world: World, function: Function, call: Arguments) -> list[Value]:
     """The names and commands that the project's own decorators return in a function's place."""
     inner = Arguments([UNKNOWN], {}, function.site)
-    return [
-        result
+    wrappers = [
+        wrapper
         for decorator in function.decorators
         for wrapper in options(call_value(function.closure, decorator, inner))
         if type(wrapper) is Function
+    ]
+    world.wrappers = [wrapper.site for wrapper in wrappers]
+    return [
+        result
+        for wrapper in wrappers
         for result in options(enter(world, replace(wrapper, args=function.args), call))
         if text_of(result) or (type(result) is Made and engine_name(result.maker))
     ]

@@ -51,6 +51,7 @@ class World:
         self.may_stop = False
         self.asks = False
         self.set_on_input: list[Const] = []
+        self.wrappers: list[Site] = []
         self.copied = 0
         self.refuel()
 

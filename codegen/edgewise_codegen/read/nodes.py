@@ -29,6 +29,7 @@ def add_node(
     if not names:
         return None
     behaviour = node_behaviour(draft.world, action)
+    draft.code.wrappers += behaviour.wrappers
     for name in names:
         _add(draft, step, name, behaviour, subgraph)
     return names[0] if len(names) == 1 else None

@@ -4,7 +4,6 @@ import ast
 import re
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
-from itertools import zip_longest
 from typing import Any
 
 from edgewise_codegen.model import Definition
@@ -81,7 +80,7 @@ def _branches(
     flows: list[Flow] = []
     left = False
     untouched = {name for known in facts for name in known}
-    for block, known in zip_longest(blocks, facts, fillvalue={}):
+    for block, known in zip(blocks, facts or [{}] * len(blocks), strict=True):
         frame.names = frame.copy_of(start)
         frame.names.update(known)
         world.guards = (*guards, Guard(site))

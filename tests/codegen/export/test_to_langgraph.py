@@ -115,6 +115,54 @@ def test_a_pause_is_not_swallowed(tmp_path):
     assert round_trip(path, {}, ["yes"]) == {"k": "yes"}
 
 
+ASKS = "class State(TypedDict):\n k: str\ndef ask(): return interrupt('?')\n"
+CAREFUL = "def careful():\n try: return %s\n except%s: return 'swallowed'"
+
+
+@pytest.mark.parametrize(
+    ("functions", "expected"),
+    [
+        ("WAYS = {1: ask}\n" + CAREFUL % ("WAYS[1]()", " Exception"), "yes"),
+        (
+            "class Safe:\n def __init__(self, f): self.f = f\n def __call__(self):\n"
+            "  try: return self.f()\n  except Exception: return 'swallowed'\ncareful = Safe(ask)",
+            "yes",
+        ),
+        (
+            "import contextlib\n@contextlib.contextmanager\ndef safe():\n try: yield\n"
+            " except Exception: pass\ndef careful():\n with safe(): return ask()",
+            "yes",
+        ),
+        (CAREFUL % ("ask()", ""), "swallowed"),
+    ],
+)
+def test_a_guard_at_a_distance_does_what_it_did(tmp_path, functions, expected):
+    path = write(tmp_path / "m.py", one_node(ASKS + functions, '{"k": careful()}'))
+    assert round_trip(path, {}, ["yes"] if expected == "yes" else []) == {"k": expected}
+
+
+@pytest.mark.parametrize(
+    "reducer",
+    [
+        "keep = max",
+        "def keep(old, new, most=5): return (old + new)[-most:]",
+        "class Keep:\n def __call__(self, old, new):\n  old += new\n  return old\nkeep = Keep()",
+    ],
+)
+def test_any_callable_serves_as_a_reducer(tmp_path, reducer):
+    state = f"{reducer}\nclass State(TypedDict):\n k: Annotated[list, keep]"
+    router = 'builder.add_conditional_edges("a", lambda state: END, [END])\ngraph ='
+    body = one_node(state, '{"k": [1]}').replace("graph =", router)
+    assert round_trip(write(tmp_path / "m.py", body)) == {"k": [1]}
+
+
+def test_a_decorators_wrapper_still_gets_its_config(tmp_path):
+    state = "class State(TypedDict):\n k: int\n"
+    state += "def logged(f):\n def run(state, config: dict): return f(state)\n return run"
+    body = one_node(state, '{"k": 1}').replace("def a(", "@logged\ndef a(")
+    assert round_trip(write(tmp_path / "m.py", body)) == {"k": 1}
+
+
 def nested_module(rng):
     """Three levels of graphs that share keys with every kind of reducer, and write at random."""
     writes = [
@@ -237,6 +285,24 @@ def test_a_project_goes_to_a_folder_and_runs_without_edgewise(tmp_path):
         ('{"k": ()}', '{"kk": ()}', '"kk"'),
         ('{"k": ()}', '{"k": interrupt(1)}', "holds a tuple"),
         ("def a(", "def run():\n graph.invoke({})\nasync def a(", "Use ainvoke"),
+        (
+            "def a(",
+            "def run():\n graph.invoke({})\n"
+            "def later(f):\n async def run(s): return f(s)\n return run\n@later\ndef a(",
+            "Use ainvoke",
+        ),
+        (
+            "class State(TypedDict):\n k: tuple",
+            "from pydantic import BaseModel, Field\n"
+            "class State(BaseModel):\n k: tuple = Field((), alias='K')",
+            "has an alias",
+        ),
+        (
+            "class State(TypedDict):\n k: tuple",
+            "def run():\n graph.invoke(State())\n"
+            "@dataclass\nclass State:\n k: Annotated[tuple, operator.add] = (1,)",
+            "Give a dict",
+        ),
     ],
 )
 def test_what_would_differ_is_refused_with_its_line(tmp_path, old, new, reason):
