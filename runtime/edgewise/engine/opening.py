@@ -264,7 +264,9 @@ def _unstarted(scope: Scope, log: RunLog) -> Writes:
     state = restored_state(log.starting_state(), scope.plan, ())
     scope.run.log.adopt("", state)
     scope.state = scope.keys.start() | state
-    load_answers(scope.run, log.tasks[task_id("", START, 0)])
+    if (start := log.tasks.get(task_id("", START, 0))) is None:
+        raise StoreError(f"The log of run {log.info.number} is damaged: its input is missing.")
+    load_answers(scope.run, start)
     return [(key, restored(value, f'the input "{key}"')) for key, value in log.input]
 
 

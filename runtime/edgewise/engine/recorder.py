@@ -190,8 +190,8 @@ class Recorder:
             if not task.finished and not (self._suspects and task.index is not None):
                 reached |= {*reach_of(task, scope.state), *(key for key, _ in task.writes)}
         # A change that leaves a value equal may be that of any earlier step, and so is kept.
-        keys -= self._log.changed(scope.path, scope.state, keys & reached, {})
-        self._scan([*zip(keys)], exact=True)
+        changed = self._log.changed(scope.path, scope.state, keys & reached, {})
+        self._scan([*zip(keys - changed)], exact=True)
 
     def paused(self) -> None:
         """Stores a pause between steps, which the next resume then goes past."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 import os
 import sqlite3
@@ -18,6 +19,7 @@ from zlib import crc32
 from edgewise.errors import Busy, StoreError
 from edgewise.trace.backend import APPLICATION, FORMAT, HELD, Execute, Row, forget_deleted, span
 from edgewise.trace.claims import Claims
+from edgewise.trace.records import RunInfo
 
 BUSY_SECONDS = 60
 READ_AHEAD = 64
@@ -39,6 +41,12 @@ CREATE TABLE holders (run INTEGER, part TEXT, token TEXT, PRIMARY KEY (part, run
 PRAGMA application_id = {APPLICATION};
 PRAGMA user_version = {FORMAT}
 """
+RUN_COLUMNS = [
+    *(column.name for column in dataclasses.fields(RunInfo)),
+    "topology",
+    "source",
+    "deleted",
+]
 APPEND = """INSERT INTO log VALUES
     ((SELECT coalesce(max(id), ?) + 1 FROM log WHERE id BETWEEN ? AND ?), ?, ?, ?, ?)"""
 _FULL = " If the disk is full, free some space and resume the run."
@@ -140,7 +148,7 @@ class SqliteBackend:
 
     def _explained(self, error: Exception) -> StoreError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "no such col" in str(error):
             return self._damaged(error)
         too_big = isinstance(error, OverflowError) and "INT_MAX" in str(error)
         advice = _ADVICE.get(sqlite3.SQLITE_TOOBIG if too_big else code, "")
@@ -203,11 +211,10 @@ class SqliteBackend:
 
     def runs(self, limit: int | None = None, **equal: Any) -> list[dict[str, Any]]:
         where = " AND ".join(f"{column} = ?" for column in equal) or "1"
-        with self._access():
-            query = f"SELECT * FROM runs WHERE {where} ORDER BY number DESC LIMIT ?"
-            cursor = self._db.execute(query, (*equal.values(), -1 if limit is None else limit))
-            names = [column[0] for column in cursor.description]
-            return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+        columns = ",".join(RUN_COLUMNS)
+        query = f"SELECT {columns} FROM runs WHERE {where} ORDER BY number DESC LIMIT ?"
+        rows = self.select(query, (*equal.values(), -1 if limit is None else limit))
+        return [dict(zip(RUN_COLUMNS, row, strict=True)) for row in rows]
 
     def delete_run(self, number: int) -> None:
         with self._transaction():

@@ -164,6 +164,7 @@ def run_sql(file, statement):
         (lambda file: file.write_text("Some notes.\n" * 99), "damaged"),
         (lambda file: file.write_bytes(file.read_bytes()[:9000]), "damaged"),
         (lambda file: file.write_bytes(file.read_bytes().replace(b"apple", b"ample")), "damaged"),
+        (lambda file: run_sql(file, "ALTER TABLE runs RENAME status TO state"), "damaged"),
         (lambda file: run_sql(file, "DELETE FROM log WHERE id & 0xFFFF = 2"), "damaged"),
     ],
 )
