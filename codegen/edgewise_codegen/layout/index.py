@@ -12,12 +12,17 @@ MOST_CELLS = 64
 
 
 class Index(Generic[Item]):
-    """A grid of buckets. An item that would fill too many is kept apart and always looked at."""
+    """A grid of buckets.
+
+    An item that would fill too many goes by its column or its row alone if it is thin, as a
+    stretch of a long edge is. Any other is kept apart and always looked at.
+    """
 
     def __init__(self) -> None:
         self.rects: dict[Item, Rect] = {}
-        self._cells: dict[tuple[int, int], dict[Item, Rect]] = {}
+        self._cells: dict[tuple[int | None, int | None], dict[Item, Rect]] = {}
         self._large: dict[Item, Rect] = {}
+        self._has_strips = False
 
     def add(self, item: Item, rect: Rect) -> None:
         self.rects[item] = rect
@@ -37,8 +42,9 @@ class Index(Generic[Item]):
             near = self.rects
         else:
             near = self._large.copy()
-            for column in columns:
-                for row in rows:
+            down = (*rows, None) if self._has_strips else rows
+            for column in (*columns, None) if self._has_strips else columns:
+                for row in down:
                     if bucket := self._cells.get((column, row)):
                         near.update(bucket)
         return {
@@ -49,9 +55,13 @@ class Index(Generic[Item]):
 
     def _buckets(self, rect: Rect) -> list[dict[Item, Rect]]:
         columns, rows = _span(rect)
-        if len(columns) * len(rows) > MOST_CELLS:
+        if len(columns) * len(rows) <= MOST_CELLS:
+            return [self._cells.setdefault((column, row), {}) for column in columns for row in rows]
+        if min(len(columns), len(rows)) > 1:
             return [self._large]
-        return [self._cells.setdefault((column, row), {}) for column in columns for row in rows]
+        self._has_strips = True
+        strip = (columns[0], None) if len(columns) == 1 else (None, rows[0])
+        return [self._cells.setdefault(strip, {})]
 
 
 def _span(rect: Rect) -> tuple[range, range]:

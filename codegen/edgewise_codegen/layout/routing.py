@@ -70,6 +70,10 @@ LAST_RESORTS = (
     Attempt(margin=1500, clearance=3, greed=200, steps=60_000),
 )
 
+Estimates = list[list[list[float]]]
+Outlook = tuple[list[Estimates], list[list[bool]]]
+"""Estimates for near the goal and for far from it, and which columns and rows are far."""
+
 Search = Generator[None, None, tuple[Point, ...] | None]
 
 
@@ -112,7 +116,7 @@ def _open_ports(box: Box, found: list[Port], around: Surroundings, clear: float)
     result = []
     for port in found:
         end = port.outside(clear)
-        if others and any(Rect.between(end, end).overlaps(rect) for rect in others):
+        if others and any(map(Rect(*end, *end).overlaps, others)):
             continue
         cost = port.cost + abs(end[0] - x) + abs(end[1] - y)
         if taken and any(rect.contains(port.point) for rect in taken):
@@ -136,14 +140,11 @@ def _lines(
 ) -> Generator[None, None, tuple[set[float], set[float]]]:
     """The vertical and the horizontal lines that an attempt may use."""
     ends = [request.source.rect, request.target.rect]
-    way, xs, ys = union(ends), set[float](), set[float]()
-    for area in ends if attempt.by_lane else [way]:
+    xs, ys = set[float](), set[float]()
+    for area in ends if attempt.by_lane else [union(ends)]:
         near = yield from lines_near(area.grown(attempt.margin), around, attempt.clearance, room)
         xs, ys = xs | near[0], ys | near[1]
-    xs, ys = thinned(xs, attempt.spacing[0]), thinned(ys, attempt.spacing[1])
-    if attempt.by_lane:
-        (xs if way.height > way.width else ys).update((yield from free_lanes(way, around)))
-    return xs, ys
+    return thinned(xs, attempt.spacing[0]), thinned(ys, attempt.spacing[1])
 
 
 def _search(request: Request, around: Surroundings, attempt: Attempt) -> Search:
@@ -168,44 +169,72 @@ def _search(request: Request, around: Surroundings, attempt: Attempt) -> Search:
     level = _turning_level(request) if forward else None
     if level is not None:
         ys.add(level)
+    way = union([source.rect, target.rect])
+    across = int(way.height <= way.width)
+    lanes = (yield from free_lanes(way, around)) if attempt.by_lane else []
+    (xs, ys)[across].update(lanes)
     grid = Grid((xs, ys), around, clear, room)
-    return (yield from _cheapest(grid, exits, entries, target.rect, level, attempt))
+    outlook = _outlook(grid, request, across, lanes, attempt.greed)
+    return (yield from _cheapest(grid, exits, entries, outlook, level, attempt))
 
 
-def _still_to_pay(grid: Grid, goal: Rect, greed: float) -> list[list[list[float]]]:
+def _outlook(
+    grid: Grid, request: Request, across: int, lanes: list[float], greed: float
+) -> Outlook:
+    """From the source's end, the way to the goal is by a lane, however far to the side that is."""
+    start, goal = request.source.rect.center, request.target.rect.center
+    near = _still_to_pay(grid, request.target.rect, greed)
+    far = [[False] * len(line) for line in grid.lines]
+    if not lanes:
+        return [near], far
+    along = 1 - across
+    far[along] = [abs(at - start[along]) < abs(at - goal[along]) for at in grid.lines[along]]
+    detours = [
+        greed * min(abs(at - lane) + abs(lane - goal[across]) for lane in lanes)
+        for at in grid.lines[across]
+    ]
+    by_lane = [[x, detours] if across else [detours, y] for x, y in near]
+    return [near, by_lane], far
+
+
+def _still_to_pay(grid: Grid, goal: Rect, greed: float) -> Estimates:
     """For each heading, what each column and each row adds to the least price of reaching `goal`.
 
     That is the distance, and a bend for being beside the goal or past it.
     """
 
-    def along(axis: int, step: int) -> list[float]:
+    def along(axis: int) -> dict[int, list[float]]:
         low, high, middle = goal[axis], goal[axis + 2], goal.center[axis]
-        return [
-            abs(at - middle) * greed
-            + BEND * ((at < low and step <= 0) or (at > high and step >= 0))
-            for at in grid.lines[axis]
-        ]
+        return {
+            step: [
+                abs(at - middle) * greed
+                + BEND * ((at < low and step <= 0) or (at > high and step >= 0))
+                for at in grid.lines[axis]
+            ]
+            for step in (-1, 0, 1)
+        }
 
-    return [[along(0, dx), along(1, dy)] for dx, dy in STEPS]
+    columns, rows = along(0), along(1)
+    return [[columns[dx], rows[dy]] for dx, dy in STEPS]
 
 
 def _cheapest(
     grid: Grid,
     exits: Iterable[Port],
     entries: Iterable[Port],
-    goal: Rect,
+    outlook: Outlook,
     level: float | None,
     attempt: Attempt,
 ) -> Search:
     (xs, ys), (sideways, downward) = grid.lines, grid.prices
-    ahead = _still_to_pay(grid, goal, attempt.greed)
+    ahead, (far_x, far_y) = outlook
     bends = [BEND + (0 if level is None else min(4, 0.1 * abs(y - level))) for y in ys]
     doors = {grid.cell(port.outside(attempt.clearance)): port for port in entries}
     # An entry is (estimate, -cost, column, row, heading, corners); a heading of -1 has arrived.
     queue: list[tuple[float, float, int, int, int, tuple[Point, ...]]] = []
     for port in exits:
         i, j = grid.cell(port.outside(attempt.clearance))
-        left_x, left_y = ahead[port.side]
+        left_x, left_y = ahead[far_x[i] + far_y[j]][port.side]
         estimate = port.cost + left_x[i] + left_y[j]
         heappush(queue, (estimate, -port.cost, i, j, port.side, (port.point,)))
     seen: set[tuple[int, int, int]] = set()
@@ -232,7 +261,7 @@ def _cheapest(
                 step = sideways[j][at := i if di > 0 else i - 1] or grid.price(0, j, at)
             if step != inf:
                 total = cost + step + (0 if turn == heading else bends[j])
-                left_x, left_y = ahead[turn]
+                left_x, left_y = ahead[far_x[i + di] + far_y[j + dj]][turn]
                 estimate = total + left_x[i + di] + left_y[j + dj]
                 corners = path if turn == heading else bent
                 heappush(queue, (estimate, -total, i + di, j + dj, turn, corners))

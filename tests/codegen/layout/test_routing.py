@@ -119,6 +119,15 @@ def test_a_long_loop_keeps_to_one_lane_instead_of_weaving_between_cards():
     assert through_boxes(diagram) == []
 
 
+def test_long_edges_head_for_their_lanes_instead_of_searching_all_round():
+    diagram = draw(random_topology(1, size=100))
+    diagram.wiring.reroute(diagram.wiring.wires.values())
+    slices = 1
+    while not diagram.wiring.advance(seconds=0):
+        slices += 1
+    assert slices < 40 * len(diagram.wiring.wires)
+
+
 def test_the_edges_of_a_hub_share_a_trunk_and_each_label_has_its_own_branch():
     diagram = draw(topology("START hub", *(f"hub n{n} to_{n}" for n in range(100))))
     wires = [wire for wire in diagram.wiring.wires.values() if wire.edge.label]
