@@ -187,6 +187,20 @@ class Prompt(NamedTuple):
     text: str | None = None
 
 
+class Wrapping(NamedTuple):
+    """What stands between a graph and a function.
+
+    `wrappers` are the functions that the project's decorators may put in its place, and `bound`
+    the parameters that `functools.partial` gives by name.
+    """
+
+    wrappers: tuple[Site, ...] = ()
+    bound: tuple[str, ...] = ()
+
+
+UNWRAPPED = Wrapping()
+
+
 @dataclass(slots=True)
 class NodeCode:
     """How a node is added and what its function does.
@@ -208,6 +222,7 @@ class NodeCode:
     together: tuple[tuple[str, ...], ...] = ()
     single: bool = False
     prompt: Prompt | None = None
+    wrapping: Wrapping = UNWRAPPED
 
 
 @dataclass(slots=True)
@@ -231,6 +246,7 @@ class RouterCode:
     together: tuple[tuple[str, ...], ...] = ()
     mapped: Set[str | None] = frozenset()
     keys: tuple[tuple[str, Site], ...] = ()
+    wrapping: Wrapping = UNWRAPPED
 
 
 @dataclass(frozen=True, slots=True)
@@ -270,8 +286,7 @@ class Code:
     `calls` holds every method call on the builder in the order made, `compile` included. `edges`
     gives the calls that add each fixed or join edge. `channels` holds the keys of all the graph's
     schemas, or is None if some are not known. `whole` means that nothing else can add nodes,
-    `pauses_anywhere` that the interrupt lists are "*" or not known. `wrappers` are the functions
-    that the project's decorators put in the place of nodes and routers.
+    `pauses_anywhere` that the interrupt lists are "*" or not known.
     """
 
     creation: Call
@@ -286,7 +301,6 @@ class Code:
     channels: frozenset[str] | None = None
     whole: bool = True
     pauses_anywhere: bool = False
-    wrappers: list[Site] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from heapq import heappop, heappush
 from typing import NamedTuple
@@ -81,7 +82,7 @@ def entry_and_reach(graph: Graph, code: Code) -> Iterator[Problem]:
 
 
 def endless_loops(graph: Graph, code: Code) -> Iterator[Problem]:
-    fixed = fixed_successors(graph)
+    fixed = _with_sure_joins(fixed_successors(graph), graph, code)
     loops = cycles(fixed)
     if not loops or code.pauses_anywhere:
         return
@@ -94,7 +95,26 @@ def endless_loops(graph: Graph, code: Code) -> Iterator[Problem]:
             back = Edge(next(name for name in names[::-1] if names[0] in fixed[name]), names[0])
             message = f"The loop through {quoted(*names)} has only fixed edges, so it never ends."
             fix = Fix("Let a router decide whether to go round", (EdgeToRouter(graph.id, back),))
-            yield found("endless-loop", graph, back, message, fix)
+            if back in code.edges:
+                yield found("endless-loop", graph, back, message, fix)
+            else:
+                yield found("endless-loop", graph, replace(back, kind="join"), message)
+
+
+def _with_sure_joins(fixed: Successors, graph: Graph, code: Code) -> Successors:
+    """A join is as good as fixed edges where one node alone leads to each of its sources."""
+    if not code.joins or graph.unresolved:
+        return fixed
+    before: dict[str, set[tuple[str, str]]] = {}
+    for edge in graph.topology.edges:
+        before.setdefault(edge.target, set()).add((edge.source, edge.kind))
+    following = dict(fixed)
+    for join in code.joins:
+        ways = {way for source in join.sources for way in before.get(source, [(source, "")])}
+        if [kind for _, kind in ways] == ["direct"]:
+            for source in join.sources:
+                following[source] = [*following.get(source, ()), join.target]
+    return following
 
 
 class _Chooser(NamedTuple):

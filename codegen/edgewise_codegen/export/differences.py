@@ -1,14 +1,15 @@
 """Finds the places in source where the two engines would give different results."""
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Iterator
 
 from edgewise_codegen.edits import syntax
-from edgewise_codegen.edits.lookup import functions_of
 from edgewise_codegen.export.rewrite import Files, Rewrite
-from edgewise_codegen.model import Call, Definition, Graph
+from edgewise_codegen.model import Call, Code, Definition, Graph, NodeCode, RouterCode, Site
 
+_RUNS = re.compile(r"\.run\w*\(")
 _PARAMETER_TYPES = {"config": "RunnableConfig", "writer": "StreamWriter", "store": "BaseStore"}
 
 
@@ -44,8 +45,29 @@ def with_subgraphs(graph: Graph) -> list[Graph]:
 
 def is_async(graph: Graph) -> bool:
     codes = (each.code for each in with_subgraphs(graph) if each.code)
-    sites = (site for code in codes for site in (*functions_of(code), *code.wrappers))
-    return any(isinstance(site.node, ast.AsyncFunctionDef) for site in sites)
+    return any(is_awaited(part) for code in codes for part in _parts(code))
+
+
+def is_awaited(part: NodeCode | RouterCode) -> bool:
+    """A decorator with a wrapper of each kind is taken to pick that of the function."""
+    kinds = {_is_coroutine(wrapper) for wrapper in part.wrapping.wrappers}
+    return kinds.pop() if len(kinds) == 1 else _is_coroutine(part.function)
+
+
+def hidden_coroutines(graph: Graph) -> Iterator[Site]:
+    """The sync wrappers that pass on the coroutine of an async function, which Edgewise awaits."""
+    assert graph.code
+    for part in _parts(graph.code):
+        if _is_coroutine(part.function) and not is_awaited(part):
+            yield from (w for w in part.wrapping.wrappers if not _RUNS.search(ast.unparse(w.node)))
+
+
+def _is_coroutine(function: Site | None) -> bool:
+    return function is not None and isinstance(function.node, ast.AsyncFunctionDef)
+
+
+def _parts(code: Code) -> list[NodeCode | RouterCode]:
+    return [*code.nodes.values(), *code.routers.values()]
 
 
 def unseen_nodes(graph: Graph) -> Iterator[Call]:
@@ -65,13 +87,27 @@ def unseen_nodes(graph: Graph) -> Iterator[Call]:
 
 def unfilled_parameters(graph: Graph, files: Files) -> Iterator[tuple[Rewrite, ast.arg]]:
     """Edgewise fills `config` and its like by name; LangGraph only if it knows the annotation."""
+    for file, parameter, bound in _special_parameters(graph, files):
+        if not bound and not _is_filled(file, parameter):
+            yield file, parameter
+
+
+def overridden_parameters(graph: Graph, files: Files) -> Iterator[tuple[Rewrite, ast.arg]]:
+    """Those that `functools.partial` has bound, and that LangGraph fills all the same."""
+    for file, parameter, bound in _special_parameters(graph, files):
+        if bound and _is_filled(file, parameter):
+            yield file, parameter
+
+
+def _special_parameters(graph: Graph, files: Files) -> Iterator[tuple[Rewrite, ast.arg, bool]]:
     assert graph.code
-    for site in (*functions_of(graph.code), *graph.code.wrappers):
-        if isinstance(site.node, Definition):
-            file, state = files[site.source.path], syntax.state_parameter(site.node)
-            for parameter in (p for p in syntax.parameters(site.node) if p is not state):
-                if parameter.arg in _PARAMETER_TYPES and not _is_filled(file, parameter):
-                    yield file, parameter
+    for part in _parts(graph.code):
+        for site in (part.function, *part.wrapping.wrappers):
+            if site and isinstance(site.node, Definition):
+                state = syntax.state_parameter(site.node)
+                for each in syntax.parameters(site.node):
+                    if each is not state and each.arg in _PARAMETER_TYPES:
+                        yield files[site.source.path], each, each.arg in part.wrapping.bound
 
 
 def _is_filled(file: Rewrite, parameter: ast.arg) -> bool:

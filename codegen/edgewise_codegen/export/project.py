@@ -14,6 +14,7 @@ from edgewise_codegen.export.names import works_on_both
 from edgewise_codegen.export.refusals import (
     refuse_aliases,
     refuse_hidden_faults,
+    refuse_overridden,
     refuse_stored_tuples,
     refuse_stray_input,
 )
@@ -94,6 +95,7 @@ def _converted(
         refuse_hidden_faults(graph, files)
         refuse_stored_tuples(graph, files)
         refuse_aliases(graph, files)
+        refuse_overridden(graph, files)
     refuse_stray_input(uses)
     convert = (to_langgraph if to == "langgraph" else to_edgewise).convert
     notices = list(convert(files, graphs, uses))

@@ -8,6 +8,7 @@ from dataclasses import replace
 from edgewise_codegen.checks import check_graph
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.lookup import code_of
+from edgewise_codegen.export.differences import overridden_parameters
 from edgewise_codegen.export.rewrite import Files, Refusal, Rewrite
 from edgewise_codegen.export.uses import RUNNING, Use
 from edgewise_codegen.model import Graph
@@ -41,6 +42,15 @@ def refuse_stray_input(uses: Iterable[Use]) -> None:
             if isinstance(key, ast.Constant) and known is not None and key.value not in known:
                 reason = f'The input has "{key.value!s}", which the state lacks. {_FIX_IT}'
                 use.file.refuse(key, reason)
+
+
+def refuse_overridden(graph: Graph, files: Files) -> None:
+    for file, parameter in overridden_parameters(graph, files):
+        file.refuse(
+            parameter,
+            f"LangGraph replaces the {parameter.arg} that partial gives, and Edgewise keeps it."
+            " Rename this parameter.",
+        )
 
 
 def refuse_aliases(graph: Graph, files: Files) -> None:

@@ -130,11 +130,15 @@ def _refuse_wiring(graph: Graph, files: Files) -> None:
     assert graph.code
     for name, node in graph.code.nodes.items():
         timeout = node.call.arguments.get("timeout")
-        known_async = node.is_async and name not in graph.subgraphs
+        known_async = differences.is_awaited(node) and name not in graph.subgraphs
         if timeout and ast.unparse(timeout) != "None" and not known_async:
             files[node.call.site.source.path].refuse(
                 timeout, f'LangGraph times out async functions only, and "{name}" is not one.'
             )
+    for wrapper in differences.hidden_coroutines(graph):
+        files[wrapper.source.path].refuse(
+            wrapper.node, "LangGraph would not await what this wrapper returns. Make it async."
+        )
     seen = set()
     for router, code in graph.code.routers.items():
         name = getattr(code.function and code.function.node, "name", "a lambda")

@@ -1,14 +1,16 @@
 """What a node or a router does, from all that its function may return."""
 
 import ast
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from edgewise.graph.topology import END, label_text
 from edgewise.nodes.faults import NodeFileError
 from edgewise.nodes.location import written_fields
-from edgewise_codegen.model import Prompt, Site, Write
+from edgewise_codegen.model import UNWRAPPED, Prompt, Site, Wrapping, Write
 from edgewise_codegen.read.callables import function_of, results_of
 from edgewise_codegen.read.frames import World
 from edgewise_codegen.read.imports import engine_name
@@ -62,7 +64,7 @@ class Behaviour:
     writes: list[Write] = field(default_factory=list)
     always_goes: str | None = None
     prompt: Prompt | None = None
-    wrappers: tuple[Site, ...] = ()
+    wrapping: Wrapping = UNWRAPPED
     keys: tuple[tuple[str, Site], ...] = ()
 
 
@@ -75,7 +77,7 @@ def _returns(
     behaviour.function, behaviour.plain = function, plain
     found = results_of(world, function, is_tool=is_tool)
     behaviour.may_stop = world.may_stop or not plain
-    behaviour.wrappers += tuple(world.wrappers)
+    behaviour.wrapping = Wrapping(tuple(world.wrappers), tuple(function.keywords or ()))
     if world.asks:
         behaviour.role = "person"
     return found
@@ -112,8 +114,9 @@ def node_behaviour(world: World, action: Value) -> Behaviour:
     keys = set.intersection(*(keys for keys, _ in outcomes))
     behaviour.writes = [replace(w, always=w.key in keys) for w in behaviour.writes]
     if INPUT in results:
+        sure = _always_run(behaviour.function) if results == [INPUT] else []
         behaviour.writes += [
-            Write(key.value, key.use, False, in_place=True)
+            Write(key.value, key.use, key.use.statement in sure, in_place=True)
             for key in world.set_on_input
             if isinstance(key.value, str) and key.use
         ]
@@ -123,6 +126,16 @@ def node_behaviour(world: World, action: Value) -> Behaviour:
     if behaviour.role == "function" and behaviour.function:
         behaviour.role = _role(behaviour.function)
     return behaviour
+
+
+def _always_run(function: Function | None) -> list[ast.stmt]:
+    """A function's own statements, up to the first that may return or take a key out."""
+    if function is None or isinstance(function.node, ast.Lambda):
+        return []
+    text = function.closure.outline.text
+    if re.search(r"\bdel\b|\.(pop|clear)\(", text(function.node)):
+        return []
+    return list(takewhile(lambda statement: "return" not in text(statement), function.node.body))
 
 
 def _tools_behaviour(world: World, tools: Value) -> Behaviour:

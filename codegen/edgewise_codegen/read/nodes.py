@@ -29,7 +29,6 @@ def add_node(
     if not names:
         return None
     behaviour = node_behaviour(draft.world, action)
-    draft.code.wrappers += behaviour.wrappers
     for name in names:
         _add(draft, step, name, behaviour, subgraph)
     return names[0] if len(names) == 1 else None
@@ -68,6 +67,7 @@ def _add(draft: Draft, step: Step, given: Const, behaviour: Behaviour, subgraph:
         tuple(map(started, behaviour.together)),
         behaviour.single and understood,
         behaviour.prompt,
+        behaviour.wrapping,
     )
     draft.add(name, step)
     draft.mention("node", given, step, name)

@@ -31,7 +31,6 @@ _MAYBE = "Whether the table holds this entry is known only when the module runs.
 def add_router(draft: Draft, step: Step, source: str, taken: set[tuple[str, str]]) -> None:
     path = step.values.get("path", UNKNOWN)
     behaviour = router_behaviour(draft.world, path)
-    draft.code.wrappers += behaviour.wrappers
     function = behaviour.function
     returned = return_type(function) if function else UNKNOWN
     declared = literal_names(returned)
@@ -74,6 +73,7 @@ def add_router(draft: Draft, step: Step, source: str, taken: set[tuple[str, str]
         tuple(started(group, targets) for group in behaviour.together),
         mapped,
         behaviour.keys,
+        behaviour.wrapping,
     )
     _mentions(draft, step, router, form, entries, declared, behaviour)
 

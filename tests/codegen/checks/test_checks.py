@@ -26,6 +26,7 @@ FORK = ["START>a", "a>b", "a>c"]
 ROUTED = ["START>a", 'add_conditional_edges("a", r, {"x": "b", "y": "c"})']
 PICKS_ONE = 'def r(state):\n    return "x" if state else "y"'
 BOTH_WRITE = 'def b(state):\n    return {"text": "b"}\ndef c(state):\n    return {"text": "c"}'
+IN_PLACE = 'def %s(state):\n    %sstate["text"] = "%s"\n    return state\n'
 GOES = 'def a(state):\n    return Command(goto="b" if state else END)'
 MAPS = 'def r(state):\n    return [Send("b", x) for x in state["log"]]\n'
 MAPPED = ["START>a", 'add_conditional_edges("a", r, ["b"])', "b>c"]
@@ -53,6 +54,7 @@ FAULTS = [
         f'def r(state):\n    return ["x", "y"]\n{BOTH_WRITE}',
         '"text": "c"',
     ),
+    ("write-conflict", FORK, IN_PLACE % ("b", "", "b") + IN_PLACE % ("c", "", "c"), '= "c"'),
     ("write-conflict", MAPPED, MAPS + BOTH_WRITE, '"text": "b"'),
     (
         "starved-join",
@@ -103,6 +105,10 @@ WORKING = {
     "parallel writes that are conditional": (
         FORK,
         BOTH_WRITE.replace('"c"}', '"c"} if state else {}'),
+    ),
+    "changes in place that are conditional": (
+        FORK,
+        IN_PLACE % ("b", "", "b") + IN_PLACE % ("c", "if state: ", "c"),
     ),
     "one Send to each of several nodes": (
         ["START>a", 'add_conditional_edges("a", r, ["b", "c"])'],
@@ -163,6 +169,17 @@ WORKING = {
 @pytest.mark.parametrize("case", WORKING)
 def test_code_that_may_work_has_no_problem(tmp_path, case):
     assert check_module(read_module(module(tmp_path, *WORKING[case]))) == []
+
+
+def test_a_loop_through_a_fork_and_its_join_never_ends(tmp_path):
+    path = module(tmp_path, [*FORK, 'add_edge(["b", "c"], "a")'])
+    (problem,) = check_module(read_module(path))
+    assert (problem.code, problem.line) == ("endless-loop", line_of(path, '["b", "c"]'))
+
+
+def test_a_loop_through_a_join_ends_if_one_branch_runs_only_once(tmp_path):
+    path = module(tmp_path, ["START>a", "START>c", "a>b", 'add_edge(["b", "c"], "a")'])
+    assert "endless-loop" not in {problem.code for problem in check_module(read_module(path))}
 
 
 def test_a_misspelt_key_is_offered_the_nearest_one(tmp_path):

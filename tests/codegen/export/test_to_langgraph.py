@@ -163,6 +163,30 @@ def test_a_decorators_wrapper_still_gets_its_config(tmp_path):
     assert round_trip(write(tmp_path / "m.py", body)) == {"k": 1}
 
 
+@pytest.mark.filterwarnings("ignore:The .config. parameter")
+def test_a_config_that_partial_gives_stays_that_one(tmp_path):
+    state = "from functools import partial\nclass State(TypedDict):\n k: int"
+    body = one_node(state, '{"k": config["k"]}').replace("a(state)", "a(state, config: dict)")
+    body = body.replace('"a", a)', '"a", partial(a, config={"k": 1}))')
+    assert round_trip(write(tmp_path / "m.py", body)) == {"k": 1}
+    with pytest.raises(ExportRefused, match="replaces the config"):
+        same_result(write(tmp_path / "m.py", body.replace("config: dict", "config")))
+
+
+def test_a_decorator_with_a_wrapper_of_each_kind_leaves_a_node_sync(tmp_path):
+    state = """
+        import inspect
+        class State(TypedDict):
+            k: int
+        def logged(f):
+            async def arun(state): return await f(state)
+            def run(state): return f(state)
+            return arun if inspect.iscoroutinefunction(f) else run
+    """
+    body = one_node(state, '{"k": 1}').replace("def a(", "@logged\ndef a(") + "graph.invoke({})"
+    assert round_trip(write(tmp_path / "m.py", body)) == {"k": 1}
+
+
 def nested_module(rng):
     """Three levels of graphs that share keys with every kind of reducer, and write at random."""
     writes = [
@@ -285,6 +309,7 @@ def test_a_project_goes_to_a_folder_and_runs_without_edgewise(tmp_path):
         ('{"k": ()}', '{"kk": ()}', '"kk"'),
         ('{"k": ()}', '{"k": interrupt(1)}', "holds a tuple"),
         ("def a(", "def run():\n graph.invoke({})\nasync def a(", "Use ainvoke"),
+        ("def a(", "def same(f): return lambda s: f(s)\n@same\nasync def a(", "would not await"),
         (
             "def a(",
             "def run():\n graph.invoke({})\n"
