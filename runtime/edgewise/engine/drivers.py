@@ -10,10 +10,11 @@ import os
 import time
 from collections.abc import Awaitable, Callable, Generator, Sequence
 from contextlib import suppress
-from contextvars import copy_context
+from contextvars import Context, copy_context
 from enum import Enum
 from functools import cache, partial
 from threading import Lock
+from types import coroutine
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from edgewise.engine.pool import submit
@@ -99,6 +100,28 @@ def awaited(start: Callable[[], Awaitable[T]]) -> Work[T]:
     yield wait
     value: T = wait.result()
     return value
+
+
+@coroutine
+def awaited_in(context: Context, awaitable: Awaitable[T]) -> Generator[Any, Any, T]:
+    """Awaits it in a context of its own, as a new task would, but without a turn of the loop."""
+
+    async def own() -> T:
+        return await awaitable
+
+    steps = own()
+    step: Callable[[Any], Any] = steps.send
+    given: Any = None
+    while True:
+        try:
+            wanted = context.run(step, given)
+        except StopIteration as end:
+            result: T = end.value
+            return result
+        try:
+            step, given = steps.send, (yield wanted)
+        except BaseException as error:
+            step, given = steps.throw, error
 
 
 def drive(work: Work[Any], loop: AbstractEventLoop | None) -> None:

@@ -12,7 +12,7 @@ from time import perf_counter, sleep, time
 from typing import TYPE_CHECKING, Any
 
 from edgewise.engine.context import CURRENT_TASK, RunnableConfig, Runtime
-from edgewise.engine.drivers import THREAD, Wait, Work, awaited, drive, finish
+from edgewise.engine.drivers import THREAD, Wait, Work, awaited, awaited_in, drive, finish
 from edgewise.engine.outputs import read_output
 from edgewise.engine.pool import submit
 from edgewise.engine.signals import Paused, ToParent
@@ -214,22 +214,18 @@ class Task:
         return self.payload
 
     def _call(self, function: Function, input: Any) -> Any:
-        token = CURRENT_TASK.set(self)
-        try:
-            if function.extras:
-                return function.call(
-                    input, **{name: getattr(self, name) for name in function.extras}
-                )
-            return function.call(input)
-        finally:
-            CURRENT_TASK.reset(token)
+        """Context variables that the function sets end with it."""
+        context = copy_context()
+        context.run(CURRENT_TASK.set, self)
+        if function.extras:
+            extras = {name: getattr(self, name) for name in function.extras}
+            return context.run(function.call, input, **extras)
+        return context.run(function.call, input)
 
-    async def _within(self, awaitable: Awaitable[Any]) -> Any:
-        token = CURRENT_TASK.set(self)
-        try:
-            return await awaitable
-        finally:
-            CURRENT_TASK.reset(token)
+    def _within(self, awaitable: Awaitable[Any]) -> Awaitable[Any]:
+        context = copy_context()
+        context.run(CURRENT_TASK.set, self)
+        return awaited_in(context, awaitable)
 
     def _await(self, function: Function, input: Any) -> Awaitable[Any]:
         return self._within(self._call(function, input))

@@ -102,6 +102,26 @@ def test_nodes_see_the_callers_context_variables(run):
     assert run(graph, {})["log"] == ["ada", "ada"]
 
 
+@both_ways
+def test_a_context_variable_that_a_node_sets_ends_with_it(run):
+    user = contextvars.ContextVar("user", default="nobody")
+
+    def plain(state):
+        before = user.get()
+        user.set("plain")
+        return {"log": [before]}
+
+    async def awaiting(state):
+        before = user.get()
+        user.set("awaiting")
+        await asyncio.sleep(0.001)
+        return {"log": [before, user.get()]}
+
+    graph = line(a=plain, b=plain, c=awaiting, d=awaiting).compile()
+    assert run(graph, {})["log"] == ["nobody", "nobody", *["nobody", "awaiting"] * 2]
+    assert user.get() == "nobody"
+
+
 @pytest.mark.parametrize(
     ("run", "error"),
     [(by_invoke, KeyError()), (by_ainvoke, KeyError()), (by_invoke, StopIteration())],
