@@ -9,6 +9,18 @@ from edgewise_codegen.model import FunctionNode, Site
 
 _BY_KEY = ("get", "pop", "setdefault")
 _COPYING = ("copy", "deepcopy", "dict", "model_copy", "model_dump", "asdict", "replace")
+_TELLING = frozenset(
+    (
+        ast.AnnAssign,
+        ast.Assign,
+        ast.Attribute,
+        ast.Call,
+        ast.Compare,
+        ast.Dict,
+        ast.Match,
+        ast.Subscript,
+    )
+)
 _SCOPES = frozenset((ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp))
 
 
@@ -32,14 +44,14 @@ def spellings(
     parts = _parts(function.node, state)
     holders = {state}
     for part in parts:
-        match part:
-            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
-                if _is_state(value, holders) or any(
-                    k in writes for k in getattr(value, "keys", ())
-                ):
-                    holders.add(name)
-            case ast.Subscript(ast.Name(name), spelled) if spelled in writes:
-                holders.add(name)
+        if type(part) is ast.Subscript:
+            if part.slice in writes and type(part.value) is ast.Name:
+                holders.add(part.value.id)
+        elif type(part) is ast.Assign or type(part) is ast.AnnAssign:
+            keys = getattr(part.value, "keys", ())
+            if _is_state(part.value, holders) or any(k in writes for k in keys):
+                targets = part.targets if isinstance(part, ast.Assign) else [part.target]
+                holders.update(target.id for target in targets if type(target) is ast.Name)
     found = [
         spelled
         for name, spelled, _ in _accesses(parts, partial(_is_state, holders=holders))
@@ -75,16 +87,16 @@ def _in_call(call: ast.Call, key: str, holders: set[str | None]) -> Iterator[ast
 
 
 def _parts(function: ast.AST, state: str | None) -> list[ast.AST]:
-    """A function's syntax, without the inner scopes where the state's name means something else."""
-    parts = syntax.compounds(function)
-    hidden = {
-        inner
-        for part in parts[1:]
-        if type(part) in _SCOPES and (body := _hiding(part, state))
-        for tree in body
-        for inner in syntax.compounds(tree)
-    }
-    return [part for part in parts if part not in hidden] if hidden else parts
+    """What may name a key in a function, outside the scopes that hide its state's name."""
+    assert isinstance(function, FunctionNode)
+    parts = syntax.compounds(
+        *([function.body] if isinstance(function, ast.Lambda) else function.body)
+    )
+    hidden: set[ast.AST] = set()
+    for part in parts:
+        if type(part) in _SCOPES:
+            hidden.update(syntax.compounds(*_hiding(part, state)))
+    return [part for part in parts if type(part) in _TELLING and part not in hidden]
 
 
 def _hiding(scope: ast.AST, state: str | None) -> list[ast.AST]:
@@ -98,15 +110,14 @@ def _hiding(scope: ast.AST, state: str | None) -> list[ast.AST]:
 
 def _is_state(node: ast.expr | None, holders: set[str | None]) -> bool:
     """Whether an expression gives the state, or a copy that has its keys."""
-    match node:
-        case ast.Name(name):
-            return name in holders
-        case ast.Call(callee, given) if syntax.last_name(callee) in _COPYING:
-            return any(_is_state(n, holders) for n in (*given[:1], getattr(callee, "value", None)))
-        case ast.Dict(keys, values):
-            return any(
-                k is None and _is_state(v, holders) for k, v in zip(keys, values, strict=True)
-            )
+    if type(node) is ast.Name:
+        return node.id in holders
+    if type(node) is ast.Call and syntax.last_name(node.func) in _COPYING:
+        sources = (*node.args[:1], getattr(node.func, "value", None))
+        return any(_is_state(source, holders) for source in sources)
+    if type(node) is ast.Dict and None in node.keys:
+        entries = zip(node.keys, node.values, strict=True)
+        return any(key is None and _is_state(value, holders) for key, value in entries)
     return False
 
 

@@ -55,7 +55,7 @@ def rename_key(draft: Draft, edit: RenameKey) -> None:
 def _left_behind(look: Step, old: str, functions: list[Site], others: list[Source]) -> list[str]:
     """The lines that still have a key's old name as a string, a field or a keyword."""
     name = re.escape(old)
-    forms = [rf"""(["']){name}\1""", rf"{{{name}}}", rf"(?<![\w.]){name}=(?!=)"]
+    forms = [rf"""(["']){name}\1""", rf"{{{name}}}", rf"{name}=(?!=)(?<![\w.]{name}=)"]
     if look.code.state.kind != "typeddict":
         forms.append(rf"\.{name}\b(?!\()")
     texts = {source.path: source.text for source in look.draft.module.sources.values()}

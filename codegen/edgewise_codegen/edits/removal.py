@@ -19,6 +19,7 @@ from edgewise_codegen.edits.kinds import (
 from edgewise_codegen.edits.lookup import where
 from edgewise_codegen.edits.mentions import remove_mentions
 from edgewise_codegen.edits.shape import join_of, router_id, shown
+from edgewise_codegen.edits.side_uses import works_out_goto
 from edgewise_codegen.edits.step import Step
 from edgewise_codegen.edits.tables import (
     TableChange,
@@ -104,20 +105,23 @@ def remove_parts(step: Step, parts: Parts) -> None:
                 calls.append(call)
     calls += _remove_join_sources(step, edges)
     jumps = {(e.source, e.target) for e in edges if e.kind in ("goto", "send")}
-    remove_mentions(
-        step,
-        (
-            mention
-            for mention in step.code.mentions
-            if (mention.role == "interrupt" and mention.node in nodes)
-            or (
-                mention.role in ("goto", "send", "declared")
-                and (mention.owner, mention.node) in jumps
-                and mention.owner not in nodes
-                and not (mention.role == "send" and mention.node in nodes)
-            )
-        ),
-    )
+    named = [
+        mention
+        for mention in step.code.mentions
+        if (mention.role == "interrupt" and mention.node in nodes)
+        or (
+            mention.role in ("goto", "send", "declared")
+            and (mention.owner, mention.node) in jumps
+            and mention.owner not in nodes
+            and not (mention.role == "send" and mention.node in nodes)
+        )
+    ]
+    remove_mentions(step, named)
+    step.notices += [
+        f'{m.owner} ({where(m.use)}) works out its goto. See that it no longer gives "{m.node}".'
+        for m in named
+        if works_out_goto(step, m)
+    ]
     remove_calls(step, calls)
     step.want.edges -= {
         e for e in edges if e.kind != "send" or e.source in nodes or e.target not in nodes

@@ -64,9 +64,9 @@ def _children_on(parent: ast.AST, line: int) -> Iterator[ast.AST]:
             yield from (item for item in value if isinstance(item, ast.AST))
 
 
-def compounds(tree: ast.AST) -> list[ast.AST]:
+def compounds(*trees: ast.AST) -> list[ast.AST]:
     """As `ast.walk` without names and constants, at a quarter of its time."""
-    found = [tree]
+    found = list(trees)
     for node in found:
         for value in vars(node).values():
             if type(value) is list:

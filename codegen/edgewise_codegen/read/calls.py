@@ -167,9 +167,12 @@ def _unless_needed(frame: Frame, call: Arguments, work: Callable[[], Value]) -> 
     for_effect = isinstance(statement, ast.Expr) and statement.value is call.site.node
     if world.in_body:
         world.may_stop = True
-        if for_effect:
-            for value in given:
+        for value in given:
+            if for_effect:
                 containers.blur(value)
+            elif type(value) is Table and value.site and value.site.statement is not statement:
+                # The function may take a key out of a dict that is returned afterwards.
+                value.filtered |= not isinstance(statement, ast.Return)
     elif builders_in(given) or (for_effect and frame.source is world.root):
         return work()
     return world.later(work)

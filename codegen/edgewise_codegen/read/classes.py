@@ -64,17 +64,21 @@ def is_dataclass(of: Class) -> bool:
 
 
 def enum_members(of: Class) -> dict[str, Value] | None:
-    foreign = lineage(of)[1]
+    classes, foreign = lineage(of)
     if not any(name.startswith("enum.") for name in foreign):
         return None
+    as_value = {"enum.StrEnum", "enum.IntEnum"}.intersection(foreign) or any(
+        "__str__" in each.frame.names for each in classes
+    )
+    prefix = "" if as_value else f"{of.node.name}."
     found: dict[str, Value] = {}
     for name, value in of.frame.names.items():
         match force(value):
             case Const() as constant:
-                found[name] = replace(constant, member=name)
+                found[name] = replace(constant, member=prefix + name)
             case Made("enum.auto"):
                 automatic = name.lower() if "enum.StrEnum" in foreign else len(found) + 1
-                found[name] = Const(automatic, member=name)
+                found[name] = Const(automatic, member=prefix + name)
             case Function():
                 pass
             case _:
@@ -111,7 +115,8 @@ def attribute(world: World, value: Value, name: str) -> Value:
             later = order[order.index(value.after) + 1 :] if value.after in order else []
             return _inherited(later, name, value.instance)
         case Const(member=str(member)) if name in ("name", "value"):
-            return Const(member) if name == "name" else Const(value.value, value.literal)
+            short = member.rpartition(".")[2]
+            return Const(short) if name == "name" else Const(value.value, value.literal)
         case Compiled() if name in ("builder", "name"):
             return value.builder if name == "builder" else value.name
         case _:

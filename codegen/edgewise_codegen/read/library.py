@@ -26,6 +26,7 @@ from edgewise_codegen.read.values import (
     Wire,
     force,
     one_of,
+    printed,
     text_of,
 )
 from edgewise_codegen.signatures import PARAMETERS
@@ -104,7 +105,7 @@ def _builtin(frame: Frame, name: str, call: Arguments) -> Value:
             return Super(frame.function.owner, next(iter(frame.arguments.values())))
         case "setattr", [owner, key, value] if attribute := text_of(key):
             set_attribute(world, owner, attribute, value)
-        case "str", [value] if type(known := force(value)) is Const:
+        case "str", [value] if type(known := printed(force(value))) is Const:
             return known if isinstance(known.value, str) else constant(lambda: str(known.value))
         case "range", _ if not world.in_body and (bounds := plain(call.args)) is not None:
             match constant(lambda: len(range(*bounds))):

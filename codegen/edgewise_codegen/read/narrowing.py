@@ -16,7 +16,7 @@ def narrowed(
     frame: Frame, test: ast.expr | None, holds: bool, evaluate: Evaluate, known: Names
 ) -> Names:
     """`known`, with what a body's variables may be where `test` came out as `holds`."""
-    if test is None or not frame.world.in_body:
+    if test is None or not (frame.world.in_body and any(map(_is_open, frame.names.values()))):
         return known
     match test:
         case ast.UnaryOp(ast.Not(), operand):

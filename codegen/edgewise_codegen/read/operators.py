@@ -26,6 +26,7 @@ from edgewise_codegen.read.values import (
     force,
     one_of,
     options,
+    printed,
 )
 
 _Operation = Callable[[Any, Any], object]
@@ -107,7 +108,7 @@ def formatted(parts: list[tuple[Value, str | None]], site: Site) -> Value:
         if spec is None or len(spec) > 3:
             return UNKNOWN
         choices = options(value)
-        known = [one for choice in choices for one in plain([choice]) or ()]
+        known = [one for choice in choices for one in plain([printed(choice)]) or ()]
         pieces = plain([constant(partial(format, one, spec)) for one in known])
         if not pieces or len(pieces) * len(texts) > 50:
             return UNKNOWN

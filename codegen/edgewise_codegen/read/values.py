@@ -38,7 +38,10 @@ Guards = tuple[Guard, ...]
 
 @dataclass(slots=True, eq=False)
 class Const(Value):
-    """`literal` spells it, `use` last gave it, and `member` is its name in an enum."""
+    """`literal` spells it, `use` last gave it, and `member` is its name in an enum.
+
+    That is `Class.NAME` if the member is printed so, rather than as its value.
+    """
 
     value: object
     literal: Site | None = None
@@ -277,6 +280,11 @@ def members(value: Value) -> list[Value]:
 def text_of(value: Value | None) -> str | None:
     value = value and force(value)
     return value.value if type(value) is Const and isinstance(value.value, str) else None
+
+
+def printed(value: Value) -> Value:
+    """What `str` and an f-string see in a value."""
+    return Const(value.member) if type(value) is Const and "." in (value.member or "") else value
 
 
 def truth(value: Value) -> bool | None:

@@ -5,6 +5,7 @@ import pytest
 from edgewise.graph.topology import Edge
 from edgewise_codegen import (
     AddLabel,
+    Disconnect,
     EditRefused,
     Extract,
     InsertNode,
@@ -42,7 +43,7 @@ MODEL = "class State(BaseModel):\n text: str = ''\n log: Annotated[list, append]
 RECORD = "@dataclass\nclass State:\n text: str = ''\n log: str = ''\n"
 SHOWS = "\ndef b(state): return {'log': state.text}"
 ROUTED = 'g.add_conditional_edges("a", r%s)'
-FROM_STATE = 'def a(state) -> Command[Literal["b"]]: return Command(goto=state["text"])'
+FROM_STATE = 'def a(state) -> Command[Literal["a", "b"]]: return Command(goto=state["text"])'
 ALSO_DATA = (
     'def a(state):\n to = "b" if state else END\n return Command(goto=to, update={"log": to})'
 )
@@ -112,6 +113,7 @@ def test_the_result_is_kept(tmp_path, edit, parts):
         (RENAME, {"run": 'result = [u["b"] for u in graph.stream({}, config)]'}, "at flow.py:21"),
         (EXTRACT, {"run": 'result = "b" in graph.get_state(config).next'}, "at flow.py:"),
         (InsertNode("g", GOTO, "z"), {"functions": ALSO_DATA, "wiring": ""}, 'now gets "z"'),
+        (Disconnect.of("g", GOTO), {"functions": FROM_STATE, "wiring": ""}, 'no longer gives "b"'),
         (AddLabel("g", "a", "r", "again", "a"), ANY_NODE, "now has a table"),
         (
             RENAME_KEY,

@@ -66,6 +66,14 @@ def test_what_cannot_be_followed_is_reported(tmp_path, wiring):
     assert check_graph(graph) == []
 
 
+@pytest.mark.parametrize("bases", ["str, enum.Enum", "enum.StrEnum"])
+@pytest.mark.parametrize("name", ['f"{Step.LAST}_step"', "str(Step.LAST)", "Step.LAST.name"])
+def test_a_member_of_an_enum_is_printed_as_python_prints_it(tmp_path, bases, name):
+    step = f'import enum\nclass Step({bases}): LAST = "last"\n'
+    graph = read(tmp_path, f"{step}{BUILDER}g.add_node({name}, a)")
+    assert list(graph.code.nodes) == list(runpy.run_path(str(graph.path))["g"].nodes)
+
+
 @pytest.mark.parametrize("made", ["class Go(Command): pass", "Go = functools.partial(Command)"])
 def test_a_command_under_another_name_is_drawn(tmp_path, made):
     graph = read(tmp_path, f'{made}\ndef a(state): return Go(goto="b")\n{BUILDER}')

@@ -87,6 +87,8 @@ def test_a_goto_that_cannot_be_followed_is_reported(tmp_path, body):
         'def a(s):\n out = {"tmp": 1}\n return {k: v for k, v in out.items() if k in s}' + NODES,
         'def clean(o): o.pop("tmp")\ndef a(s):\n out = {"tmp": 1}\n clean(out)\n return out'
         + NODES,
+        'def pop(o): return o.pop("tmp")\ndef a(s):\n out = {"tmp": 1}\n n = pop(out)\n return out'
+        + NODES,
         NODES + 'g.add_conditional_edges("a", lambda s: True if s else False, {1: "b", 0: "c"})',
     ],
 )
