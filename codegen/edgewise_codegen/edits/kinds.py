@@ -85,11 +85,15 @@ class InsertNode(GraphEdit):
 
 @dataclass(frozen=True, slots=True)
 class AddRouter(GraphEdit):
-    """Add a router after `source`. `table` holds (label, target) pairs and may be empty."""
+    """Add a router after `source`. `table` holds (label, target) pairs and may be empty.
+
+    With `match`, it is a `match_router` that reads this state key. Its first label is the fallback.
+    """
 
     source: str
     name: str | None = None
     table: tuple[tuple[str, str], ...] = ()
+    match: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,11 +115,15 @@ class RenameRouter(GraphEdit):
 
 @dataclass(frozen=True, slots=True)
 class EdgeToRouter(GraphEdit):
-    """Turn a direct edge into a router with one label, by default the target's name."""
+    """Turn a direct edge into a router with one label, by default the target's name.
+
+    `match` is as in `AddRouter`.
+    """
 
     edge: Edge
     name: str | None = None
     label: str | None = None
+    match: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,14 +8,17 @@ from pathlib import Path
 from edgewise.nodes.faults import NodeFileError
 from edgewise.nodes.location import NODE_FILE, is_node_name, node_files
 from edgewise_codegen.edits import syntax
+from edgewise_codegen.edits.candidates import MATCH_ROUTER, Candidates
 from edgewise_codegen.edits.draft import Draft
 from edgewise_codegen.edits.importers import unread_modules
+from edgewise_codegen.edits.items import keyword_of
 from edgewise_codegen.edits.key_reads import state_name
 from edgewise_codegen.edits.key_uses import payloads, sharing_state
 from edgewise_codegen.edits.kinds import AddPrompt, EditRefused, RenameNode
 from edgewise_codegen.edits.lookup import code_of, every_graph, where
 from edgewise_codegen.edits.mentions import respell
 from edgewise_codegen.edits.step import Step
+from edgewise_codegen.edits.tables import TableChange, change_table, table_of
 from edgewise_codegen.model import Code, Prompt, Site
 
 
@@ -95,7 +98,7 @@ def _other_users(
         yield path, module.name
 
 
-def _calls(step: Step, maker: str) -> Iterator[tuple[Site, list[str]]]:
+def _calls(step: Step, maker: str) -> Iterator[tuple[Site, list[str] | None]]:
     """Each call of a maker in the files that were read, with its folders if those are evident."""
     for source in step.draft.module.sources.values():
         for statement in syntax.statements_with(source, maker):
@@ -104,14 +107,14 @@ def _calls(step: Step, maker: str) -> Iterator[tuple[Site, list[str]]]:
                     yield Site(source, call, statement, None), _folders(call, maker)
 
 
-def _folders(call: ast.Call, maker: str) -> list[str]:
+def _folders(call: ast.Call, maker: str) -> list[str] | None:
     match maker, call.args:
         case "prompt_node", [ast.Constant(str(name)), *_]:
             return [name]
         case "match_router", [_, ast.List(items) | ast.Tuple(items)]:
             names = [str(item.value) for item in items if isinstance(item, ast.Constant)]
-            return names if len(names) == len(items) else []
-    return []
+            return names if len(names) == len(items) else None
+    return None
 
 
 def _named_elsewhere(
@@ -148,19 +151,37 @@ def move_prompt(draft: Draft, edit: RenameNode) -> None:
 
     target = prompt.path.parents[1] / new / NODE_FILE
     try:
-        name = _sole_spelling(look, prompt, prompt.path)
+        lists = [*_lists_that_can_follow(look, old, new)]
+        name = _sole_spelling(look, prompt, prompt.path, [listed.call for listed in lists])
         _check_movable(look, prompt, prompt.path, new)
         text = look.files.node_text(prompt.path)
         with draft.step(edit.graph) as step:
             step.node_files = {target: with_name_changed(prompt.path, text, new), prompt.path: ""}
             respell(step, name, new)
+            for listed in lists:
+                change_table(step, listed.router, TableChange(relabel={old: new}))
         draft.moved[target] = prompt.path
     except (EditRefused, NodeFileError) as reason:
         draft.notices.append(f"Its prompt stays in {_shown(prompt.path)}. {reason}")
 
 
-def _sole_spelling(step: Step, prompt: Prompt, path: Path) -> Site:
-    """The string by which the call names its folder, if nothing else can mean that folder."""
+def _lists_that_can_follow(step: Step, old: str, new: str) -> Iterator[Candidates]:
+    """With `choice`, callers name the candidates, so these have to stay."""
+    for router in step.graph.topology.routers:
+        listed, table = Candidates.of(step, router), table_of(router)
+        if listed and old in listed.written and old != listed.fallback:
+            is_dict = step.code.routers[router].form == "dict"
+            if (
+                is_dict
+                and old in table
+                and new not in table
+                and not keyword_of(listed.call, "choice")
+            ):
+                yield listed
+
+
+def _sole_spelling(step: Step, prompt: Prompt, path: Path, following: list[ast.Call]) -> Site:
+    """The string by which the call names its folder, if no others but `following` can mean it."""
     old = path.parent.name
     name = next(iter(getattr(prompt.site.node, "args", ())), None)
     if not isinstance(name, ast.Constant):
@@ -168,10 +189,10 @@ def _sole_spelling(step: Step, prompt: Prompt, path: Path) -> Site:
     codes = map(code_of, every_graph(step.draft.module).values())
     if sum(bool(n.prompt and n.prompt.path == path) for c in codes for n in c.nodes.values()) > 1:
         raise EditRefused("Another node runs it too.")
-    for site, names in (*_calls(step, "prompt_node"), *_calls(step, "match_router")):
-        if site.node is not prompt.site.node and (old in names or not names):
+    for site, names in (*_calls(step, "prompt_node"), *_calls(step, MATCH_ROUTER)):
+        if site.node not in (prompt.site.node, *following) and (names is None or old in names):
             raise EditRefused(f"The code at {where(site)} may name it too.")
-    for _, module in _named_elsewhere(step, [path], "prompt_node", "match_router"):
+    for _, module in _named_elsewhere(step, [path], "prompt_node", MATCH_ROUTER):
         raise EditRefused(f"The code in {module.name} may name it too.")
     return prompt.site.at(name)
 

@@ -11,6 +11,7 @@ from edgewise_codegen.edits.calls import (
     rewrite_call,
     table_text,
 )
+from edgewise_codegen.edits.candidates import FALLBACK, MATCH_ROUTER
 from edgewise_codegen.edits.draft import Draft
 from edgewise_codegen.edits.edges import add_edge, edge_call
 from edgewise_codegen.edits.function_renaming import rename_function
@@ -36,7 +37,7 @@ from edgewise_codegen.edits.lookup import code_of, every_graph, where
 from edgewise_codegen.edits.mentions import respell_all
 from edgewise_codegen.edits.nodes import check_text
 from edgewise_codegen.edits.removal import release_router, target_of
-from edgewise_codegen.edits.shape import Shape, router_id
+from edgewise_codegen.edits.shape import Shape, router_id, shown
 from edgewise_codegen.edits.side_uses import rename_side_uses
 from edgewise_codegen.edits.step import Step
 from edgewise_codegen.edits.tables import (
@@ -55,10 +56,8 @@ def add_router(draft: Draft, edit: AddRouter) -> None:
         step.check_source(edit.source)
         if len(dict(edit.table)) < len(edit.table):
             raise EditRefused("A router cannot have the same label twice.")
-        after = last_call(step)
-        add_calls(
-            step, after, [_router_call(step, edit.source, edit.name, dict(edit.table), after.site)]
-        )
+        after, table = last_call(step), dict(edit.table) or ({FALLBACK: END} if edit.match else {})
+        add_calls(step, after, [_router_call(step, edit.source, edit, table, after.site)])
 
 
 def edge_to_router(draft: Draft, edit: EdgeToRouter) -> None:
@@ -69,29 +68,49 @@ def edge_to_router(draft: Draft, edit: EdgeToRouter) -> None:
             raise EditRefused(f"Only a direct edge can become a router, and this is a {edge.kind}.")
         call, *repeats = step.code.edges[edge]
         step.check_unlocked(edge, call)
-        label = edit.label or ("done" if edge.target == END else edge.target)
-        text = _router_call(step, edge.source, edit.name, {label: edge.target}, call.site)
+        label = FALLBACK if edit.match else "done" if edge.target == END else edge.target
+        text = _router_call(step, edge.source, edit, {edit.label or label: edge.target}, call.site)
         rewrite_call(step, call, text)
         remove_calls(step, repeats)
         step.want.edges.remove(edge)
 
 
 def _router_call(
-    step: Step, source: str, name: str | None, table: Mapping[str, str], at: Site
+    step: Step, source: str, edit: AddRouter | EdgeToRouter, table: Mapping[str, str], at: Site
 ) -> str:
-    style, creation = step.patch(at).style, step.code.creation.site
     for label, target in table.items():
         check_text(label, "label")
         step.check_target(target)
+    if edit.match:
+        name, path = MATCH_ROUTER, _matching(step, source, edit.match, list(table), at)
+    else:
+        name = path = _router_function(step, source, edit.name, table, at)
+    step.want.routers[source, name] = {Edge(source, v, "route", k) for k, v in table.items()}
+    style = step.patch(at).style
+    entries = {style.string(label): step.spell(target, at) for label, target in table.items()}
+    return f"add_conditional_edges({step.spell(source, at)}, {path}, {table_text(entries)})"
+
+
+def _matching(step: Step, source: str, key: str, labels: list[str], at: Site) -> str:
+    if (source, MATCH_ROUTER) in step.want.routers:
+        raise EditRefused(f"{shown(source)} already has a {MATCH_ROUTER}.")
+    maker = step.imported("edgewise.nodes", MATCH_ROUTER, at)
+    text, fallback, *candidates = map(step.patch(at).style.string, (key, *labels))
+    return f"{maker}({text}, [{', '.join(candidates)}], fallback={fallback})"
+
+
+def _router_function(
+    step: Step, source: str, name: str | None, table: Mapping[str, str], at: Site
+) -> str:
+    """The name of a spare function, or of a new one."""
+    style, creation = step.patch(at).style, step.code.creation.site
     if name is None or not spare_function(step, name):
         if name is None:
             name = function_name(step, "at_start" if source == START else f"after_{source}")
         _check_function_name(name, creation)
         literal = step.imported("typing", "Literal", _above_builder(step)) if table else ""
         add_function(step, name, *placeholder(table, literal, style))
-    step.want.routers[source, name] = {Edge(source, v, "route", k) for k, v in table.items()}
-    entries = {style.string(label): step.spell(target, at) for label, target in table.items()}
-    return f"add_conditional_edges({step.spell(source, at)}, {name}, {table_text(entries)})"
+    return name
 
 
 def _above_builder(step: Step) -> Site:

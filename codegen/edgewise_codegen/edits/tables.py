@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from edgewise.graph.topology import END, Edge, Router
 from edgewise_codegen.edits import syntax
 from edgewise_codegen.edits.calls import add_argument, table_text
+from edgewise_codegen.edits.candidates import MATCH_ROUTER, Candidates
 from edgewise_codegen.edits.functions import only_result
 from edgewise_codegen.edits.items import Items
 from edgewise_codegen.edits.kinds import EditRefused
@@ -109,6 +110,16 @@ def change_table(step: Step, router: Router, change: TableChange) -> None:
         return
     if not shared:
         _change_literal(step, router, change, answers.keys())
+    if router.name == MATCH_ROUTER:
+        listed = Candidates.of(step, router)
+        settled = listed.change(change.drop, change.add, change.relabel) if listed else ()
+        answered = [mention for mention in answered if mention.label not in settled]
+        step.notices += [
+            f'{MATCH_ROUTER} never answers "{label}". It answers with the name of a prompt in its '
+            f"list ({where(code.call.site)}), or with its fallback."
+            for label in change.add
+            if label not in settled and label not in answers
+        ]
     step.notices += [
         f'{router.name} still answers "{mention.label}" ({where(mention.use)}), which now leads '
         "nowhere."

@@ -36,6 +36,8 @@ from edgewise_codegen.layout.placement import (
 from edgewise_editor.canvas.scene import Item, Scene, node_of, node_title
 
 PALETTE_MIME = "application/x-edgewise-palette"
+ROUTER = ":router"
+"""How the keys of the palette's routers begin."""
 DROP_SNAP = 28
 
 

@@ -24,7 +24,7 @@ from edgewise_codegen.model import Graph
 from edgewise_editor.canvas import captions, intent, keyboard
 from edgewise_editor.canvas.commands import EditableSurface
 from edgewise_editor.canvas.gestures import Gesture
-from edgewise_editor.canvas.intent import PALETTE_MIME
+from edgewise_editor.canvas.intent import PALETTE_MIME, ROUTER
 from edgewise_editor.canvas.pointer import Pointer
 from edgewise_editor.canvas.scene import Item
 
@@ -156,7 +156,7 @@ class Canvas(EditableSurface):
     def dragMoveEvent(self, event: QDragMoveEvent) -> None:
         key, point, aimed = self._read_drop(event)
         inside = aimed is not None and not self.scene.is_own(aimed)
-        if key == "router" and not (inside or isinstance(aimed, Edge)):
+        if key.startswith(ROUTER) and not (inside or isinstance(aimed, Edge)):
             aimed = intent.drop_at(self.scene, point, aimed).host
         self.scene.aimed = aimed
         if aimed is None:

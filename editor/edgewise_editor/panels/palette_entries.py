@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pkgutil import resolve_name
 
-from edgewise.graph.topology import END, Edge, Router
+from edgewise.graph.topology import END, Edge, Router, Topology
 from edgewise_codegen import Applied, Document
 from edgewise_codegen.edits.kinds import AddLabel, AddNode, Batch, Connect, Edit, InsertNode, Paste
-from edgewise_editor.canvas.intent import fresh_label
+from edgewise_editor.canvas.intent import ROUTER, fresh_label
+
+TEXT = "text"
 
 Site = Edge | Router | str | None
 """The edge that new nodes go into, the node or router that they follow, or END, before which."""
@@ -21,8 +23,9 @@ Dropper = Callable[[Document, str, Site], Applied]
 class PaletteEntry:
     """`source` is a small graph module to paste, and `drop` a function to call in its place.
 
-    With neither, the entry is an empty function, or the router or note that `role` names. An
-    entry with `ask` stands for the one that this returns, which is None if the user backs out.
+    With neither, the entry is an empty function, or the router or note that `role` names. A
+    router that `matches` is a `match_router`. An entry with `ask` stands for the one that this
+    returns, which is None if the user backs out.
     """
 
     title: str
@@ -30,13 +33,14 @@ class PaletteEntry:
     name: str = "node"
     summary: str = ""
     section: str = ""
+    matches: bool = False
     source: str | None = None
     drop: Dropper | None = None
     ask: "Callable[[], PaletteEntry | None] | None" = None
 
     @property
     def key(self) -> str:
-        return "router" if self.is_plain("router") else f"{self.section}/{self.title}"
+        return f"{ROUTER if self.is_plain('router') else self.section}/{self.title}"
 
     def is_plain(self, role: str) -> bool:
         return self.role == role and not (self.source or self.drop or self.ask)
@@ -58,6 +62,13 @@ class PaletteEntry:
             case _:
                 edge = Connect(graph, name, END) if into == END else Connect(graph, into, name)
         return document.apply(Batch((AddNode(graph, name), edge)))
+
+
+def text_key(topology: Topology) -> str:
+    """The key that a new prompt reads: the graph's first text, preferably one of its input."""
+    texts = [key.name for key in topology.keys if key.type == "str" and key.name.isidentifier()]
+    written = {key for node in topology.nodes for key in node.writes}
+    return min(texts, key=lambda key: key in written, default=TEXT)
 
 
 def built_in_entries() -> list[PaletteEntry]:

@@ -8,7 +8,7 @@ from importlib.resources import files
 from itertools import count
 from pathlib import Path
 
-from edgewise.graph.topology import Edge, Router, Topology
+from edgewise.graph.topology import Edge, Router
 from edgewise.nodes.faults import NodeFileError
 from edgewise.nodes.location import (
     NODE_FILE,
@@ -20,11 +20,10 @@ from edgewise.nodes.location import (
 )
 from edgewise.project import ROOT_MARKS
 from edgewise_codegen import AddPrompt, Applied, Batch, Document, EditRefused, Paste
-from edgewise_editor.panels.palette_entries import PaletteEntry
+from edgewise_editor.panels.palette_entries import TEXT, PaletteEntry, text_key
 
 _Into = Edge | Router | str | None
 _PALETTE = files("edgewise_assets") / "palette"
-_INPUT = "text"
 _MODULE = """\
 from typing import Any, TypedDict
 
@@ -56,7 +55,7 @@ def _drop_new(
     names = {
         node: next(name for name in free if name not in taken and not (folder / name).exists()),
         output: next(name for name in _numbered(output) if name not in keys),
-        _INPUT: _text_key(shown.topology),
+        TEXT: text_key(shown.topology),
     }
     module, node_file = (
         re.sub(rf"\b(?:{'|'.join(names)})\b", lambda word: names[word[0]], path.read_text("utf-8"))
@@ -110,13 +109,6 @@ def _nodes_folder(module: Path) -> Path:
 
 def _numbered(base: str) -> Iterator[str]:
     return (base if number == 1 else f"{base}_{number}" for number in count(1))
-
-
-def _text_key(topology: Topology) -> str:
-    """The key that a new prompt reads: the graph's first text, preferably one of its input."""
-    texts = [key.name for key in topology.keys if key.type == "str" and key.name.isidentifier()]
-    written = {key for node in topology.nodes for key in node.writes}
-    return min(texts, key=lambda key: key in written, default=_INPUT)
 
 
 def _is_new(key: str, known: Container[str]) -> bool:

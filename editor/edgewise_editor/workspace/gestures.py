@@ -10,7 +10,7 @@ from edgewise_codegen.layout.file import Layout
 from edgewise_codegen.model import Graph
 from edgewise_editor.canvas.intent import Change, Drop
 from edgewise_editor.canvas.view import Canvas
-from edgewise_editor.panels.palette_entries import PaletteEntry
+from edgewise_editor.panels.palette_entries import PaletteEntry, text_key
 from edgewise_editor.workspace.canvas_field import CanvasField
 from edgewise_editor.workspace.parts import nodes_in, router_of
 from edgewise_editor.workspace.workbench import Workbench
@@ -42,7 +42,7 @@ class Gestures(QObject):
         elif entry.is_plain("note"):
             self._canvas.add_note(drop)
         elif entry.is_plain("router"):
-            self._add_router(drop)
+            self._add_router(drop, matches=entry.matches)
         elif entry.drop and self._bench.file and self._bench.file.untitled:
             QTimer.singleShot(0, self, lambda: self._save_and_add(entry, drop))
         else:
@@ -117,16 +117,23 @@ class Gestures(QObject):
         if entry:
             self.add(entry, drop)
 
-    def _add_router(self, drop: Drop) -> None:
+    def _add_router(self, drop: Drop, *, matches: bool) -> None:
         bench, under = self._bench, drop.under
-        before = bench.shown.topology.routers if bench.shown else ()
+        if not bench.shown:
+            return
+        before = bench.shown.topology
+        key = text_key(before) if matches else None
+        edit: kinds.Edit
         if isinstance(under, Edge) and under.kind == "direct":
-            done = bench.apply(kinds.EdgeToRouter(self._graph, under))
+            edit = kinds.EdgeToRouter(self._graph, under, match=key)
         else:
             source = drop.wire_from if isinstance(drop.wire_from, str) else drop.host
-            done = bench.apply(kinds.AddRouter(self._graph, source))
-        if done and bench.shown:
-            bench.select([new for new in bench.shown.topology.routers if new not in before])
+            edit = kinds.AddRouter(self._graph, source, match=key)
+        declared = bench.shown.code and bench.shown.code.state.site
+        if key and declared and all(known.name != key for known in before.keys):
+            edit = kinds.Batch((kinds.AddKey(self._graph, key), edit))
+        if bench.apply(edit) and bench.shown:
+            bench.select([new for new in bench.shown.topology.routers if new not in before.routers])
 
     def _add_node(self, entry: PaletteEntry, drop: Drop) -> None:
         def make(document: Document) -> Applied:

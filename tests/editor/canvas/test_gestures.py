@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 from edgewise.graph.topology import END, START
 from edgewise_codegen.edits.kinds import AddNode, EdgeToRouter
 from edgewise_codegen.layout.file import Layout
-from edgewise_editor.canvas.intent import PALETTE_MIME
+from edgewise_editor.canvas.intent import PALETTE_MIME, ROUTER
 
 Modifier = Qt.KeyboardModifier
 EMPTY = QPoint(60, 400)
@@ -143,7 +143,7 @@ def test_a_mixed_selection_is_deleted_in_one_step_and_start_stays(desk):
 def test_a_drop_says_what_is_under_it_and_where_a_router_would_hang(desk):
     edge = desk.edge("draft", "review")
     assert drop(desk.canvas, "function", desk.point(edge)).under == edge
-    beside = drop(desk.canvas, "router", desk.point("send") + QPoint(330, 0))
+    beside = drop(desk.canvas, ROUTER, desk.point("send") + QPoint(330, 0))
     assert (beside.under, beside.host) == (None, "send")
 
 

@@ -4,10 +4,12 @@ import sys
 import pytest
 from PySide6.QtCore import Qt
 
+from edgewise.graph.topology import END, Edge
 from edgewise_codegen import RenameKey, RenameNode
 from edgewise_codegen.checks import check_paths
 from edgewise_editor.examples import copy_example, find_example
 from edgewise_editor.prompts.model_page import ModelPage
+from tests.editor.window.user import User
 from tests.model_server import Reply
 
 
@@ -35,6 +37,16 @@ def test_the_form_saves_one_change_and_keeps_comments_and_line_ends(window, qtbo
 
     window.bench.undo()
     assert inputs["Keywords"].text().startswith("hiring")
+
+
+def test_pick_a_prompt_routes_to_a_prompt_that_is_dropped_on_it(open_window, triage, qtbot):
+    user = User(open_window(triage), qtbot)
+    user.drop("Pick a prompt", user.canvas.point_of(Edge("send", END)))
+    (router,) = user.bench.selection
+    user.drop("Prompt", user.canvas.point_of(router))
+    user.rename("thank")
+    assert 'match_router("email", ["thank"], fallback="other")' in user.text
+    assert {("send", "thank", "thank"), ("send", "other", END)} <= set(user.edges)
 
 
 def test_the_graph_follows_a_change_to_a_node_file(window, qtbot):

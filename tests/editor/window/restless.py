@@ -11,7 +11,10 @@ from tests.editor.window.user import LEFT, PLAIN, User
 SHIFT = Qt.KeyboardModifier.ShiftModifier
 CROWDED = 20
 WORDS = ("draft", "send", "a", "b", "two words", "class", "x::y", 'q"', "3", "END", "int", "")
-ENTRIES = ("Function", "Router", "Ask a person", "Map over a list", "First of", "Subgraph", "Note")
+ENTRIES = (
+    *("Function", "Router", "Ask a person", "Map over a list", "First of", "Subgraph", "Note"),
+    *("Prompt", "Pick a prompt"),
+)
 KEYS = (
     *("Up", "Down", "Left", "Right", "Shift+Left", "Shift+Down", "]", "[", "F", "0", "+", "-"),
     *("E", "C", "R", "N", "Return", "Esc", "Ctrl+A", "Ctrl+L", "Ctrl+.", "Ctrl+Shift+G"),
@@ -50,6 +53,8 @@ class RestlessUser(User):
         self.canvas.setFocus()
         gesture()
         self.press("Esc")
+        if self.bench.file.path.name == "node.yaml":
+            self.press("Ctrl+W")
         self.canvas.setFocus()
         self.bench.typing.settle()
         self.settle()
