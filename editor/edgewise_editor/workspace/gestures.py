@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
 from edgewise.graph.topology import SEPARATOR, Edge, Router
-from edgewise_codegen import Applied, Document
+from edgewise_codegen import Applied, Document, EditRefused
 from edgewise_codegen.edits import kinds
 from edgewise_codegen.layout.file import Layout
 from edgewise_codegen.model import Graph
@@ -57,17 +57,23 @@ class Gestures(QObject):
         else:
             bench.report(f"The source of {name} is not in this project, so it cannot be opened.")
 
-    def copy(self) -> None:
+    def copy(self) -> bool:
         bench = self._bench
         bench.typing.settle()
-        if bench.file and bench.shown:
+        if not (bench.file and bench.shown):
+            return False
+        try:
             text = bench.file.document.copy(bench.shown.id, nodes_in(bench.selection))
-            self._copied = text, self._canvas.arrangement
-            QApplication.clipboard().setText(text)
+        except EditRefused as refusal:
+            bench.report(str(refusal))
+            return False
+        self._copied = text, self._canvas.arrangement
+        QApplication.clipboard().setText(text)
+        return True
 
     def cut(self) -> None:
-        self.copy()
-        self._canvas.delete_selection()
+        if self.copy():
+            self._canvas.delete_selection()
 
     def paste(self) -> None:
         text, (copied, layout) = QApplication.clipboard().text(), self._copied

@@ -236,3 +236,12 @@ def test_a_prompt_in_a_new_graph_is_written_where_the_graph_is_saved(user_of, tm
     (node,) = user.nodes
     user.bench.save_all()
     assert (tmp_path / "nodes" / node / "node.yaml").exists()
+
+
+def test_a_node_that_cannot_be_copied_is_not_cut(user_of, triage):
+    triage.write_text(triage.read_text().replace('"send", send)', '"send", send, **SETTINGS)'))
+    user = user_of(triage)
+    user.select("send")
+    user.press("Ctrl+X")
+    assert "unpacks its arguments" in user.messages
+    assert "send" in user.nodes
