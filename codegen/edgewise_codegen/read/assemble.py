@@ -53,15 +53,20 @@ class Assembler:
         creation = step_of(builder.creation, None)
         draft = Draft(self._world, builder.dialect, Code(creation.call))
         routers: set[tuple[str, str]] = set()
-        for wire in list(builder.wires):
+        wires = list(builder.wires)
+        compiles = [place for place, wire in enumerate(wires) if wire.method == "compile"]
+        for place, wire in enumerate(wires):
             step = step_of(wire, self._shared(wire))
+            if compiles and place > compiles[-1]:
+                step.doubt = (
+                    "This comes after compile(), so the compiled graph lacks it. Move it up."
+                )
             draft.code.calls.append(step.call)
             self._apply(draft, step, routers)
         for site in builder.escapes:
             draft.report(site.place, _escaped(site))
-        compiled = any(wire.method == "compile" for wire in reversed(builder.wires))
         placed = all(unresolved.node for unresolved in draft.unresolved.values())
-        draft.code.whole = placed and (compiled or bool(builder.wires and not builder.stack))
+        draft.code.whole = placed and bool(compiles or (wires and not builder.stack))
         topology = Topology(
             tuple(draft.nodes.values()),
             tuple([part for part in draft.wiring if type(part) is Edge]),

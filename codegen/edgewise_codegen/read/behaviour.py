@@ -245,12 +245,13 @@ def _jumps(behaviour: Behaviour, value: Value, parent: bool = False) -> None:
             choices = options(item)
             found = [jump for choice in choices for jump in _targets(behaviour, choice, parent)]
             behaviour.jumps += found
+            behaviour.plain &= not listed.filtered or all(jump.send for jump in found)
             behaviour.single &= listed is not option and not any(jump.send for jump in found)
             if len(found) == len(choices) == 1 and not parent:
                 if listed.exact:
                     together += found
-                elif type(choices[0]) is Made and choices[0].looped and _is_fixed(found[0]):
-                    together += found * 2
+                elif type(choices[0]) is Made and choices[0].looped and not listed.filtered:
+                    together += found * 2 * _is_fixed(found[0])
         behaviour.together.append(together)
 
 

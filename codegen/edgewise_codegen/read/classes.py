@@ -25,14 +25,14 @@ from edgewise_codegen.read.values import (
 )
 
 
-def lineage(of: Class) -> tuple[list[Class], list[str]]:
+def lineage(of: Class, last_base_first: bool = False) -> tuple[list[Class], list[str]]:
     """A class and its ancestors in the project, in Python's order, and the names of the others."""
     finished: list[Class] = []
     foreign: list[str] = []
     seen = {of}
 
     def visit(current: Class) -> None:
-        for base in map(force, reversed(current.bases)):
+        for base in map(force, current.bases if last_base_first else reversed(current.bases)):
             match base:
                 case Class() if base not in seen:
                     seen.add(base)
@@ -50,10 +50,13 @@ def lineage(of: Class) -> tuple[list[Class], list[str]]:
 
 
 def fields(of: Class) -> dict[str, tuple[Class, ast.AnnAssign]]:
-    """The annotated names of a class, inherited ones first."""
+    """The annotated names of a class, inherited ones first. A `TypedDict`'s last base wins."""
+    classes, foreign = lineage(of)
+    if len(classes) > 2 and any(name.endswith(".TypedDict") for name in foreign):
+        classes = lineage(of, last_base_first=True)[0]
     return {
         statement.target.id: (owner, statement)
-        for owner in reversed(lineage(of)[0])
+        for owner in reversed(classes)
         for statement in owner.node.body
         if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
     }

@@ -124,6 +124,9 @@ def unpack(world: World, value: Value, count: int) -> list[Value]:
     for choice in options(value):
         found, exact = iterate(world, choice)
         rows.append(found if exact and len(found) == count else [UNKNOWN] * count)
+    if len(rows) > 1:
+        # As in `ok, update = attempt()`, where one item says whether to use the other.
+        rows = [[replace(v, filtered=True) if type(v) is Table else v for v in row] for row in rows]
     return [one_of(column) for column in zip(*rows, strict=True)]
 
 
@@ -196,6 +199,7 @@ def _list_method(world: World, items: Items, name: str, args: list[Value]) -> Va
             return replace(items, items=items.items.copy(), guards=world.guards)
         case (("pop" | "remove" | "discard" | "clear" | "sort" | "reverse"), _):
             items.exact = False
+            items.filtered |= name not in ("sort", "reverse")
             return one_of(items.items)
     return UNKNOWN
 

@@ -225,7 +225,7 @@ def _comprehension(
         for value in found:
             assign(inner, clauses[0].target, value)
             answers = [truth(evaluate(inner, test)) for test in clauses[0].ifs]
-            table.filtered |= None in answers
+            items.filtered = table.filtered = table.filtered or None in answers
             if not exact or None in answers:
                 world.guards = (*before, Guard(frame.site(node)))
             if False not in answers:

@@ -1,5 +1,6 @@
 """What calling a built-in or a library gives, for the few calls that wiring relies on."""
 
+import ast
 from dataclasses import replace
 from itertools import pairwise
 
@@ -33,6 +34,7 @@ from edgewise_codegen.signatures import PARAMETERS
 
 BUILDER_METHODS = PARAMETERS.keys() - {"StateGraph"}
 _STOPS = ("sys.exit", "os._exit", "builtins.exit", "builtins.quit", "builtins.input")
+_CHANGE_A_LIST = ("random.shuffle", "bisect.insort", "heapq.heap")
 _CONTAINERS = frozenset((Items, Table))
 GRAPH_CLASSES = ("StateGraph", "MessageGraph", "Graph")
 
@@ -78,6 +80,8 @@ def call_external(frame: Frame, name: str, call: Arguments) -> Value:
     match name, call.args:
         case "typing.cast", [_, value]:
             return value
+        case _, [first, *_] if name.startswith(_CHANGE_A_LIST):
+            containers.blur(force(first))
         case "random.choice", [items] if world.in_body:
             return one_of(iterate(world, items)[0])
         case "functools.partial", [first, *rest] if type(function := force(first)) is Function:
@@ -87,7 +91,17 @@ def call_external(frame: Frame, name: str, call: Arguments) -> Value:
             return first
     keywords = {**call.keywords, "**": UNKNOWN} if call.open else call.keywords
     looped = bool(world.guards) and world.guards[-1].site.node is world.loop
+    looped = looped and last == "Send" and not _may_turn_once(world.guards[-1].site.node)
     return Made(name, call.args, keywords, call.site, looped)
+
+
+def _may_turn_once(loop: ast.AST) -> bool:
+    """Whether a loop is over a slice or can be left."""
+    return any(
+        isinstance(node, ast.Break)
+        or isinstance(getattr(getattr(node, "iter", None), "slice", None), ast.Slice)
+        for node in ast.walk(loop)
+    )
 
 
 def _is_tools_condition(value: Value) -> bool:
@@ -103,6 +117,9 @@ def _builtin(frame: Frame, name: str, call: Arguments) -> Value:
             return Items([], world.guards)
         case "super", _ if frame.function and frame.function.owner and frame.arguments:
             return Super(frame.function.owner, next(iter(frame.arguments.values())))
+        case (("exec" | "eval"), _) if not world.in_body:
+            for builder in world.builders:
+                builder.escapes.append(call.site)
         case "setattr", [owner, key, value] if attribute := text_of(key):
             set_attribute(world, owner, attribute, value)
         case "str", [value] if type(known := printed(force(value))) is Const:

@@ -95,7 +95,7 @@ def sliced(world: World, owner: Value, parts: list[Value]) -> Value:
         case Items(items, exact=exact) if world.spend(len(items) // 8):
             if bounds and valid and exact:
                 return Items(items[slice(*bounds)], world.guards)
-            return Items(items.copy(), world.guards, exact=False)
+            return Items(items.copy(), world.guards, exact=False, filtered=True)
         case Const(str(text)) if bounds and valid:
             return Const(text[slice(*bounds)])
     return UNKNOWN

@@ -130,7 +130,7 @@ def _if(frame: Frame, statement: ast.If) -> Flow:
             wires = frame.source is frame.world.root and frame.outline.wires(statement)
             return run_block(frame, statement.body if wires else statement.orelse)
         case ast.Name("TYPE_CHECKING") | ast.Attribute(attr="TYPE_CHECKING"):
-            return run_block(frame, statement.body)
+            return run_block(frame, [*statement.body, *statement.orelse])
     cases = _Cases(frame)
     rest: Block = [statement]
     while len(rest) == 1 and type(clause := rest[0]) is ast.If:

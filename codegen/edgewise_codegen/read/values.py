@@ -54,12 +54,16 @@ NONE = Const(None)
 
 @dataclass(slots=True, eq=False)
 class Items(Value):
-    """A list, tuple or set. Unless `exact`, these are only the items that it might hold."""
+    """A list, tuple or set. Unless `exact`, these are only the items that it might hold.
+
+    If `filtered`, some of them may be there only to be taken out.
+    """
 
     items: list[Value]
     guards: Guards
     exact: bool = True
     site: Site | None = None
+    filtered: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -105,7 +109,7 @@ class External(Value):
 class Made(Value):
     """The result of calling something external; a subscript's `maker` ends in `[]`.
 
-    `looped` means that it is made on every turn of a loop of unknown length.
+    `looped` means that it is a `Send` made on every turn of a loop of unknown length.
     """
 
     maker: str

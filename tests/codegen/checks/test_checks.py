@@ -93,7 +93,36 @@ def test_a_fix_removes_its_fault(tmp_path, code, wiring, functions):
     assert code not in {problem.code for problem in check_module(document.reading)}
 
 
+SENDS = 'def b(state): return {"text": "b"}\ndef r(state):\n'
 WORKING = {
+    "a Send for the first item": (
+        MAPPED,
+        SENDS + '    return [Send("b", x) for x in state["log"][:1]]',
+    ),
+    "the first of many Sends": (
+        MAPPED,
+        SENDS + '    return [Send("b", x) for x in state["log"]][:1]',
+    ),
+    "a loop of Sends that is left": (
+        MAPPED,
+        SENDS + '    out = []\n    for x in state["log"]:\n'
+        '        out.append(Send("b", x))\n        break\n    return out',
+    ),
+    "names that a test thins out": (
+        ["START>a", 'add_conditional_edges("a", r)'],
+        'def r(state): return [n for n in ["b", "c", "z"] if n in state["log"]]',
+    ),
+    "an update that its flag rules out": (
+        LINE,
+        'def attempt(s): return (False, {"error": 1}) if s else (True, {"text": ""})\n'
+        "def a(state):\n    ok, update = attempt(state)\n    return update if ok else {}",
+    ),
+    "a reducer from a later base": (
+        FORK,
+        "class Adds(TypedDict):\n    text: Annotated[str, operator.add]\n"
+        "class Plain(TypedDict):\n    text: str\n"
+        f"class State(Plain, Adds): pass\n{BOTH_WRITE}",
+    ),
     "a loop that pauses": ([*LINE, "c>b"], 'def c(state): return {"text": interrupt("?")}'),
     "a loop that may pause in a helper": (
         [*LINE, "c>b"],

@@ -143,13 +143,13 @@ def test_a_prompts_folder_follows_its_node_and_comes_back(project, tmp_path):
         ("say", "", "say/notes.txt", "already a folder"),
         ("say", "", "ask/notes.txt", "other files"),
         ("say", 'builder.add_node("again", prompt_node("ask"))', None, "Another node"),
-        ("say", 'route = match_router("text", ["ask"])', None, "flow.py:17 may name"),
+        ("say", 'route = match_router("text", ["ask"])', None, "flow.py:16 may name"),
     ],
 )
 def test_a_folder_that_cannot_follow_stays_with_a_notice(
     project, tmp_path, name, more, file, reason
 ):
-    document = project(module=MODULE + more)
+    document = project(module=MODULE.replace("graph = builder.compile()", more))
     if file:
         (tmp_path / "nodes" / file).parent.mkdir(exist_ok=True)
         (tmp_path / "nodes" / file).touch()

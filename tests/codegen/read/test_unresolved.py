@@ -93,3 +93,30 @@ def test_a_router_that_the_run_knows_by_another_name_stays_one_router(tmp_path):
     ran = Topology((Node("a"),), (route,), (Router("a", "by_intent", (route,)),))
 
     assert fill_in(graph, ran).topology.routers == (Router("a", "option", (route,)),)
+
+
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        ("exec(open('more.py').read())", "handed to `exec`"),
+        ('g.compile()\ng.add_edge("a", "b")', "after compile()"),
+        ('import random\nn = ["a", "b"]\nrandom.shuffle(n)\ng.add_edge(n[0], "b")', "`n[0]`"),
+    ],
+)
+def test_wiring_that_is_not_what_it_seems_is_reported(tmp_path, code, reason):
+    graph = read(tmp_path, f"g = StateGraph(State).add_node(a).add_node(b)\n{code}\n")
+    (unresolved,) = graph.unresolved
+    assert reason in unresolved.reason
+    assert set(graph.topology.edges) <= graph.uncertain
+
+
+def test_what_a_type_checker_alone_sees_gives_way_to_what_runs(tmp_path):
+    body = """
+        from typing import TYPE_CHECKING
+        if TYPE_CHECKING:
+            FIRST = "b"
+        else:
+            FIRST = "a"
+        g = StateGraph(State).add_node(a).add_edge(START, FIRST)
+    """
+    assert drawn(read(tmp_path, body)) == {"START>a"}
