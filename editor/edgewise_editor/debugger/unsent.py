@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from edgewise.errors import GraphError
 from edgewise.project import project_root
-from edgewise.trace.secrets import SECRET_NAME, SHORTEST_VARIABLE
+from edgewise.trace.secrets import secrets_among
 from edgewise_codegen.files import write_atomically
 from edgewise_editor.debugger.form import Form
 from edgewise_editor.runs.environment import child_environment, nearest_manifest
@@ -86,9 +86,7 @@ def _store(file: Path, texts: Texts, module: Path) -> None:
     # A run reports a `.env` that cannot be read. Until it is mended, no secret can be told.
     with suppress(GraphError):
         variables = child_environment(project_root(module), nearest_manifest(module))
-        secrets = [
-            v for n, v in variables.items() if len(v) >= SHORTEST_VARIABLE and SECRET_NAME.search(n)
-        ]
+        secrets = [*secrets_among(variables)]
         secrets += [json.dumps(secret, ensure_ascii=False)[1:-1] for secret in secrets]
         kept = {key: text for key, text in texts.items() if not any(s in text for s in secrets)}
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

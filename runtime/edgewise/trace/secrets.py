@@ -27,16 +27,19 @@ def _escaped(text: str) -> str:
     return json.dumps(text)[1:-1]
 
 
+def secrets_among(variables: dict[str, str]) -> dict[str, str]:
+    """The name of each variable that holds a secret, by its value."""
+    named = sorted(variables.items(), reverse=True)
+    return {v: n for n, v in named if len(v) >= SHORTEST_VARIABLE and SECRET_NAME.search(n)}
+
+
 def environment_secrets() -> dict[str, str]:
-    """The name of each secret in the environment, by its value."""
     global _environment
     # Every step asks, and decoding the environment costs more than a step does.
     raw = vars(os.environ)["_data"]
     if raw != _environment[0]:
         seen = raw.copy()
-        named = sorted(os.environ.copy().items(), reverse=True)
-        found = {v: n for n, v in named if len(v) >= SHORTEST_VARIABLE and SECRET_NAME.search(n)}
-        _environment = (seen, found)
+        _environment = (seen, secrets_among(os.environ.copy()))
     return _environment[1]
 
 
