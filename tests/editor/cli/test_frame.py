@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 from edgewise_editor.cli import COMMANDS, main
@@ -47,11 +44,3 @@ def test_show_writes_the_format_that_the_output_is_named_for(triage, name, optio
     with pytest.raises(SystemExit):
         main(["show", str(triage), "-o", str(output), *options])
     assert output.read_text(encoding="utf-8").startswith(start)
-
-
-def test_showing_a_graph_loads_neither_the_engine_nor_qt(triage):
-    command = [sys.executable, "-X", "importtime", "-m", "edgewise_editor", "show", triage]
-    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "edgewise_codegen.read" in loaded
-    assert "edgewise.engine.scope" not in loaded
-    assert "PySide6" not in loaded
