@@ -8,13 +8,12 @@ from typing import Any
 
 from edgewise_codegen.model import Definition
 from edgewise_codegen.read import containers
-from edgewise_codegen.read.calls import call_method, call_value, pending
-from edgewise_codegen.read.changeable import module_variable
+from edgewise_codegen.read.assignments import run_assignment, run_augmented, run_delete, run_outer
+from edgewise_codegen.read.calls import call_method, call_value
 from edgewise_codegen.read.expressions import assign, decide, evaluate, make_function
 from edgewise_codegen.read.frames import Frame, Names
 from edgewise_codegen.read.imports import run_import, run_import_from
 from edgewise_codegen.read.narrowing import narrowed
-from edgewise_codegen.read.operators import binary
 from edgewise_codegen.read.values import (
     NONE,
     UNKNOWN,
@@ -25,14 +24,11 @@ from edgewise_codegen.read.values import (
     Function,
     Guard,
     Instance,
-    Items,
     Made,
     Method,
-    Table,
     Value,
     force,
     one_of,
-    options,
     text_of,
 )
 
@@ -307,46 +303,6 @@ def _expression(frame: Frame, statement: ast.Expr) -> None:
     evaluate(frame, statement.value)
 
 
-def _assignment(frame: Frame, statement: ast.Assign | ast.AnnAssign) -> None:
-    if statement.value is None:
-        return
-    value = evaluate(frame, statement.value)
-    for target in statement.targets if isinstance(statement, ast.Assign) else [statement.target]:
-        if frame.parent is None and isinstance(target, ast.Name):
-            value = module_variable(frame, target.id, value)
-        assign(frame, target, value)
-
-
-def _augmented(frame: Frame, statement: ast.AugAssign) -> None:
-    old, more = evaluate(frame, statement.target), evaluate(frame, statement.value)
-    is_tuple = type(old) is Items and old.site and type(old.site.node) is ast.Tuple
-    if type(old) is Items and isinstance(statement.op, ast.Add) and not is_tuple:
-        containers.extend(frame.world, old, more)
-    elif type(old) is Table and isinstance(statement.op, ast.BitOr):
-        containers.update(frame.world, old, more)
-    elif frame.world.in_body and (pending(old) or pending(more)):
-        assign(frame, statement.target, UNKNOWN)
-    else:
-        value = binary(frame.world, statement.op, old, more, frame.site(statement))
-        assign(frame, statement.target, value)
-
-
-def _delete(frame: Frame, statement: ast.Delete) -> None:
-    for target in statement.targets:
-        if isinstance(target, ast.Subscript):
-            for owner in options(evaluate(frame, target.value)):
-                if type(owner) is Table:
-                    containers.discard(frame.world, owner, evaluate(frame, target.slice))
-                elif type(owner) is Method:
-                    owner.builder.escapes.append(frame.site(statement))
-                else:
-                    containers.blur(owner)
-
-
-def _outer(frame: Frame, statement: ast.Global | ast.Nonlocal) -> None:
-    frame.outer += tuple(statement.names)
-
-
 def _define_function(frame: Frame, statement: Definition) -> None:
     function = make_function(frame, statement, _run_function)
     value: Value = function
@@ -382,10 +338,10 @@ def _define_class(frame: Frame, statement: ast.ClassDef) -> None:
 
 _RULES: dict[type, Callable[[Frame, Any], Flow]] = {
     ast.Expr: _expression,
-    ast.Assign: _assignment,
-    ast.AnnAssign: _assignment,
-    ast.AugAssign: _augmented,
-    ast.Delete: _delete,
+    ast.Assign: run_assignment,
+    ast.AnnAssign: run_assignment,
+    ast.AugAssign: run_augmented,
+    ast.Delete: run_delete,
     ast.Return: _return,
     ast.Raise: _raise,
     ast.Assert: _assert,
@@ -400,8 +356,8 @@ _RULES: dict[type, Callable[[Frame, Any], Flow]] = {
     ast.While: _loop,
     ast.With: _with,
     ast.AsyncWith: _with,
-    ast.Global: _outer,
-    ast.Nonlocal: _outer,
+    ast.Global: run_outer,
+    ast.Nonlocal: run_outer,
     ast.FunctionDef: _define_function,
     ast.AsyncFunctionDef: _define_function,
     ast.ClassDef: _define_class,
